@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "host/pipeline/checkpoints.hpp"
+
 namespace rpca {
 namespace {
 
