@@ -81,7 +81,7 @@ std::unique_ptr<Device> open_device(const std::string& choice, int threads,
     }
   }
   return std::make_unique<cpu::CpuDevice>(
-      std::make_shared<cpu::ThreadPool>(threads > 0 ? threads : available_threads()));
+      std::make_shared<ThreadPool>(threads > 0 ? threads : available_threads()));
 }
 
 }  // namespace rpca

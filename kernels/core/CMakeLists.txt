@@ -1,1 +1,1 @@
-rpca_module(core)
+rpca_module(core PUBLIC Threads::Threads)

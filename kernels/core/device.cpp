@@ -7,6 +7,10 @@ KernelTable::Entry KernelTable::find(const std::type_info& kernel) const {
   return entry == entries_.end() ? nullptr : entry->second;
 }
 
+void Device::for_each(Index count, const Task& task) {
+  for (Index index = 0; index < count; ++index) task(*this, index);
+}
+
 Allocation Device::allocation(Index bytes, Use use) {
   require(bytes >= 0, "a size that is not negative");
   bytes = greater<Index>(bytes, 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -75,6 +76,12 @@ class Device {
   /// Empty unless this is a real GPU.
   virtual std::optional<NativeCuda> native_cuda() const { return std::nullopt; }
 
+  /// Runs independent tasks, each on the device that it is given, where it drops its scratch memory before it
+  /// ends. A CPU runs up to `tasks_at_once` side by side. A GPU, which one launch fills, takes them in turn.
+  using Task = std::function<void(Device&, Index)>;
+  virtual void for_each(Index count, const Task& task);
+  virtual int tasks_at_once() const { return 1; }
+
   /// Runs a kernel (kernel.hpp), a library operation (algebra.hpp), or a composite operation: a struct whose
   /// `void run_portable(Device&) const` does the job with other launches, unless the back end has a tuned
   /// twin.
@@ -113,7 +120,7 @@ class Device {
     return {std::move(memory), FramesView<T>(view, width, height)};
   }
   /// Frees the scratch memory that is not in use.
-  void release_scratch() { idle_scratch_.clear(); }
+  virtual void release_scratch() { idle_scratch_.clear(); }
 
   /// The host memory may be reused as soon as an upload returns.
   template <class T>

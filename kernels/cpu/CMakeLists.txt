@@ -1,4 +1,4 @@
-rpca_module(cpu PUBLIC rpca_core PRIVATE rpca_portable PkgConfig::Highway PkgConfig::OpenBLAS Threads::Threads)
+rpca_module(cpu PUBLIC rpca_core PRIVATE rpca_portable PkgConfig::Highway PkgConfig::OpenBLAS)
 target_compile_definitions(rpca_cpu PRIVATE RPCA_BACKEND
   # Each SIMD target multiplies the build time, and these gain nothing over their neighbours.
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "kernels/core/device.hpp"
-#include "kernels/cpu/thread_pool.hpp"
+#include "kernels/core/thread_pool.hpp"
 
 namespace rpca::cpu {
 
@@ -18,6 +18,9 @@ class CpuDevice final : public Device {
   Index free_memory() const override;
   std::unique_ptr<Device> fork() override { return std::make_unique<CpuDevice>(pool_); }
   void synchronize() override {}
+  void for_each(Index count, const Task& task) override;
+  int tasks_at_once() const override { return pool_->threads(); }
+  void release_scratch() override;
 
   /// The threads of the device that a kernel table entry was called with.
   static ThreadPool& pool(Device& device) { return *static_cast<CpuDevice&>(device).pool_; }
@@ -28,6 +31,8 @@ class CpuDevice final : public Device {
   void clear_bytes(void* to, Index pitch, Index run_bytes, Index count) override;
 
   std::shared_ptr<ThreadPool> pool_;
+  /// The forks of `for_each`, kept for their scratch memory.
+  std::vector<std::unique_ptr<Device>> idle_forks_;
 };
 
 }  // namespace rpca::cpu

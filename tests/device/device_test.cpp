@@ -2,6 +2,7 @@
 
 #include "tests/support/device_test.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <thread>
 
@@ -29,6 +30,19 @@ TEST_P(Devices, CopiesSurviveAnyPitchAndSize) {
     device().copy(*first, second->row_range(1, rows));
     EXPECT_TRUE(device().download(second->row_range(1, rows)) == expected.values) << rows << " x " << cols;
   }
+}
+
+TEST_P(Devices, TasksSideBySideKeepTheirScratchApart) {
+  constexpr Index kTasks = 40;
+  constexpr Index kRows = 100'000;
+  const Matrix<float> results = device().matrix<float>(kRows, kTasks);
+  device().for_each(kTasks, [&](Device& own, Index task) {
+    const Matrix<float> scratch = own.matrix<float>(kRows, 1, kScratch);
+    own.launch(Fill<float>{*scratch, static_cast<float>(task)});
+    own.copy(*scratch, results->col_range(task, 1));
+  });
+  for (Index task = 0; task < kTasks; ++task)
+    EXPECT_EQ(std::ranges::count(device().download(results->col(task)), task), kRows);
 }
 
 TEST_P(Devices, ClearLeavesThePaddingAlone) {
