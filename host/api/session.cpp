@@ -29,7 +29,9 @@ RunListener listener_of(const Execution& execution) {
 
 BlasThreadsKept::BlasThreadsKept() {
   const std::scoped_lock lock(counting_calls);
-  if (calls_in_progress++ == 0) callers_blas_threads = openblas_get_num_threads();
+  if (calls_in_progress++ > 0) return;
+  callers_blas_threads = openblas_get_num_threads();
+  if (callers_blas_threads != 1) openblas_set_num_threads(1);
 }
 
 BlasThreadsKept::~BlasThreadsKept() {

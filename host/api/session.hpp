@@ -10,7 +10,7 @@ void override_options(RunOptions& options, const Execution& execution);
 
 RunListener listener_of(const Execution& execution);
 
-/// OpenBLAS has one thread count for the whole process, which the CPU back end sets as it goes. This gives
+/// OpenBLAS has one thread count for the whole process, and the CPU back end needs it to be 1. This gives
 /// the caller's back when the last of the calls in progress ends.
 class BlasThreadsKept {
  public:
