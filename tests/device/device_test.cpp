@@ -6,6 +6,7 @@
 #include <numeric>
 #include <thread>
 
+#include "kernels/portable/background_kernels.hpp"
 #include "kernels/portable/elementwise.hpp"
 #include "tests/support/plain_matrix.hpp"
 
@@ -35,10 +36,10 @@ TEST_P(Devices, CopiesSurviveAnyPitchAndSize) {
 TEST_P(Devices, TasksSideBySideKeepTheirScratchApart) {
   constexpr Index kTasks = 40;
   constexpr Index kRows = 100'000;
-  const Matrix<float> results = device().matrix<float>(kRows, kTasks);
+  const Matrix<AnchorSet> results = device().matrix<AnchorSet>(kRows, kTasks);
   device().for_each(kTasks, [&](Device& own, Index task) {
-    const Matrix<float> scratch = own.matrix<float>(kRows, 1, kScratch);
-    own.launch(Fill<float>{*scratch, static_cast<float>(task)});
+    const Matrix<AnchorSet> scratch = own.matrix<AnchorSet>(kRows, 1, kScratch);
+    own.launch(Fill<AnchorSet>{*scratch, static_cast<AnchorSet>(task)});
     own.copy(*scratch, results->col_range(task, 1));
   });
   for (Index task = 0; task < kTasks; ++task)
