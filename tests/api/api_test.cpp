@@ -52,6 +52,29 @@ TEST_P(Api, DecomposesAMatrixWhereItLies) {
   }
 }
 
+/// Whole numbers of rank 1, up to 100 times `unit`, with outliers.
+template <class T>
+void expect_whole_numbers_recovered(const std::string& device, int unit) {
+  std::vector<float> truth(kRows * kCols);
+  std::vector<T> data(truth.size());
+  for (std::int64_t at = 0; at < kRows * kCols; ++at) {
+    truth[at] = static_cast<float>(unit * (6 + at / kCols % 5) * (6 + at % 5));
+    data[at] = static_cast<T>(at % 31 == 0 ? 0 : truth[at]);
+  }
+  const Decomposition parts =
+      decompose(to_device({data.data(), {kRows, kCols}}, device), {}, {.device = device});
+  const Array low_rank = to_device(parts.low_rank, "cpu");
+  const std::span<const float> values = low_rank.values<float>();
+  EXPECT_THAT(std::vector(values.begin(), values.end()),
+              testing::Pointwise(testing::FloatNear(0.1F * static_cast<float>(unit)), truth));
+}
+
+TEST_P(Api, DecomposesEveryNarrowTypeWhereItLies) {
+  expect_whole_numbers_recovered<std::uint8_t>(GetParam(), 1);
+  expect_whole_numbers_recovered<std::uint16_t>(GetParam(), 300);
+  expect_whole_numbers_recovered<float>(GetParam(), 7000);
+}
+
 TEST_P(Api, SolvesTheCallersMemoryInPlace) {
   Planted planted(Order::kC);
   std::vector<float> sparse(planted.data.size());

@@ -1,4 +1,5 @@
-rpca_tests(device rpca_cli rpca_io rpca_portable)
+rpca_tests(device rpca_cli rpca_io rpca_loader rpca_portable)
+add_dependencies(device_tests rpca-gpu)
 
 add_test(NAME GpuCheck.FailsWithoutAGpu COMMAND ${PROJECT_SOURCE_DIR}/scripts/gpu-check --quick -o gpu-check)
 # It has to ignore the emulator, too.

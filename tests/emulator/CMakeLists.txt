@@ -16,3 +16,10 @@ target_link_libraries(rpca_cuda_emulated PRIVATE rpca_emulator)
 target_link_options(rpca_cuda_emulated PRIVATE LINKER:--no-undefined)
 
 rpca_tests(emulator rpca_emulator rpca_rpca)
+
+# The fixtures put every emulated /cuda test between these two.
+add_test(NAME emulated.ForgetLaunches COMMAND ${CMAKE_COMMAND} -E rm -f ${RPCA_LAUNCH_LOG})
+add_test(NAME emulated.TestsLaunchEveryKernel
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-launches $<TARGET_FILE:rpca_cuda_emulated> ${RPCA_LAUNCH_LOG})
+set_tests_properties(emulated.ForgetLaunches PROPERTIES FIXTURES_SETUP no_launches)
+set_tests_properties(emulated.TestsLaunchEveryKernel PROPERTIES FIXTURES_REQUIRED launches)

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "host/device/open_device.hpp"
 #include "host/faces/face_model.hpp"
 #include "tests/support/device_test.hpp"
 #include "tests/support/drawn_faces.hpp"
@@ -142,15 +143,16 @@ TEST_P(Faces, TwoFacesAreEnoughAndOneIsNot) {
   }
 }
 
-TEST_P(Faces, AModelOfVersionOneStillNamesItsPeople) {
+TEST(FaceFile, AModelOfVersionOneStillNamesItsPeople) {
+  const std::unique_ptr<Device> cpu = open_device("cpu");
   const FaceModel model = load_faces(RPCA_FIXTURES "/version1.npz");
   EXPECT_THAT(model.gallery.names, testing::ElementsAre("Ada", "Bo"));
-  const Identity found = identities_in(device(), model, drawn_portrait(1, 5)).at(0);
+  const Identity found = identities_in(*cpu, model, drawn_portrait(1, 5)).at(0);
   EXPECT_EQ(found.verdict, Verdict::kKnown);
   EXPECT_EQ(found.match.person, 1);
 
   // Today's features of the stored faces must be those that the model was fitted to.
-  const FaceModel again = train_faces(device(), shared_vision(), model.gallery).model;
+  const FaceModel again = train_faces(*cpu, shared_vision(), model.gallery).model;
   EXPECT_THAT(again.space.pca.mean, testing::Pointwise(testing::DoubleNear(1e-5), model.space.pca.mean));
 
   const ScratchFolder folder;

@@ -88,18 +88,25 @@ TEST_P(IngestKernels, ExpandEverySurfaceLayoutOfNvdec) {
   }
 }
 
-TEST_P(IngestKernels, KeepEveryGrayLevelOfRgb) {
+template <class T>
+void expect_gray_levels_of_rgb(Device& device) {
+  constexpr int kDepth = std::numeric_limits<T>::digits;
   std::mt19937 random(2);
-  const Image gray = random_image(random, 41, 6, 65535);
+  const Image gray = random_image(random, 41, 6, std::numeric_limits<T>::max());
   for (const int step : {3, 4}) {
-    std::vector<std::uint16_t> storage;
-    RawPicture picture{41, 6, ColourModel::kRgb, 16};
+    std::vector<T> storage;
+    RawPicture picture{41, 6, ColourModel::kRgb, kDepth};
     picture.planes[0] = interleave(std::vector(step, gray), 0, storage);
     picture.channels = {{{0, step - 1}, {0, step - 2}, {0, step - 3}}};
-    const Picture result = ingest<std::uint16_t>(device(), picture, whole(41, 6));
+    const Picture result = ingest<T>(device, picture, whole(41, 6));
     EXPECT_EQ(result[0].samples, gray.samples);
-    EXPECT_THAT(result[2].samples, testing::Each(32768));
+    EXPECT_THAT(result[2].samples, testing::Each(1 << (kDepth - 1)));
   }
+}
+
+TEST_P(IngestKernels, KeepEveryGrayLevelOfRgb) {
+  expect_gray_levels_of_rgb<std::uint8_t>(device());
+  expect_gray_levels_of_rgb<std::uint16_t>(device());
 }
 
 Image turned(const Image& stored, const Orientation& turn) {
@@ -127,13 +134,14 @@ double area_mean(const Image& shown, const std::array<Index, 4>& crop, const Ima
   return sum / static_cast<double>(crop[2] * crop[3]);
 }
 
-TEST_P(IngestKernels, TurnCropAndScaleAsAnAreaAverage) {
+template <class T>
+void expect_area_averages(Device& device, int depth) {
   std::mt19937 random(3);
   const auto up_to = [&](Index most) { return static_cast<Index>(1 + random() % most); };
   for (int round = 0; round < 48; ++round) {
-    const Image stored = random_image(random, up_to(30), up_to(30), 255);
-    std::vector<std::uint8_t> storage;
-    RawPicture picture{stored.width, stored.height};
+    const Image stored = random_image(random, up_to(30), up_to(30), (1 << depth) - 1);
+    std::vector<T> storage;
+    RawPicture picture{stored.width, stored.height, ColourModel::kGray, depth};
     picture.planes[0] = interleave({stored}, 0, storage);
     picture.orientation = {(round & 1) != 0, (round & 2) != 0, (round & 4) != 0};
     const Image shown = turned(stored, picture.orientation);
@@ -148,14 +156,19 @@ TEST_P(IngestKernels, TurnCropAndScaleAsAnAreaAverage) {
     info.to_input = {ratio(crop[0], 1), ratio(crop[1], 1), ratio(crop[2], info.width),
                      ratio(crop[3], info.height)};
 
-    const Picture result = ingest<std::uint8_t>(device(), picture, info);
+    const Picture result = ingest<T>(device, picture, info);
     for (Index index = 0; index < info.width * info.height; ++index) {
       ASSERT_NEAR(result[0].samples[index],
                   area_mean(shown, crop, result[0], index % info.width, index / info.width), 0.501)
           << "round " << round;
     }
-    EXPECT_THAT(result[1].samples, testing::Each(128));
+    EXPECT_THAT(result[1].samples, testing::Each(1 << (depth - 1)));
   }
+}
+
+TEST_P(IngestKernels, TurnCropAndScaleAsAnAreaAverage) {
+  expect_area_averages<std::uint8_t>(device(), 8);
+  expect_area_averages<std::uint16_t>(device(), 10);
 }
 
 }  // namespace

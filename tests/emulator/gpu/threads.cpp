@@ -4,17 +4,21 @@
 // A fortified longjmp refuses to change stacks.
 #undef _FORTIFY_SOURCE
 
+#include <dlfcn.h>
 #include <ucontext.h>
 
 #include <algorithm>
 #include <array>
 #include <csetjmp>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <numeric>
 #include <random>
+#include <set>
 #include <vector>
 
 #include "tests/emulator/gpu/machine.hpp"
@@ -162,6 +166,18 @@ bool is_within(dim3 size, dim3 most) {
   return volume(size) > 0 && size.x <= most.x && size.y <= most.y && size.z <= most.z;
 }
 
+/// Adds the kernel's offset in this module to the file that check-launches reads.
+void record_launch(const void* kernel) {
+  static const char* const log = std::getenv("RPCA_LAUNCH_LOG");
+  static std::set<const void*> recorded;
+  if (log == nullptr || !recorded.insert(kernel).second) return;
+  Dl_info module{};
+  dladdr(kernel, &module);
+  std::ofstream(log, std::ios::app) << static_cast<const char*>(kernel) -
+                                           static_cast<const char*>(module.dli_fbase)
+                                    << '\n';
+}
+
 }  // namespace
 
 cudaError_t allow_shared_bytes(const void* kernel, int bytes) {
@@ -181,6 +197,7 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, std::fu
   if (config.dynamicSmemBytes > allowed_shared_bytes.try_emplace(kernel, kDefaultSharedBytes).first->second) {
     return refuse(cudaErrorInvalidValue, "more shared memory than the kernel was allowed");
   }
+  record_launch(kernel);
   return enqueue(config.stream, [config, body = std::move(thread)] { run_grid(config, body); });
 }
 

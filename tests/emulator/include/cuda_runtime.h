@@ -7,7 +7,8 @@
 #include <functional>
 
 #define CUDART_VERSION 0
-#define __global__
+// The tag lets check-launches find every kernel among the symbols.
+#define __global__ __attribute__((abi_tag("global")))
 #define __device__
 #define __host__
 #define __forceinline__ inline __attribute__((always_inline))
