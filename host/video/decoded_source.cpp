@@ -13,12 +13,11 @@ void choose_frames(VideoInfo& info, const InputScan& footage, const VideoOptions
   if (reads_to_end && !footage.damage.empty()) {
     throw InputError(
         fmt::format("{}: the file ends or is damaged after {} frames, at {:.3f} s ({}). Copy it again, or "
-                    "set first_frame "
-                    "and frames to stay within those frames",
+                    "set 'video.first_frame' and 'video.frames' to stay within those frames",
                     info.name, available, footage.times.back(), footage.damage));
   }
   if (options.first_frame >= available) {
-    throw InputError(fmt::format("{}: first_frame is {}, but the frames run from 0 to {}", info.name,
+    throw InputError(fmt::format("{}: 'video.first_frame' is {}, but the frames run from 0 to {}", info.name,
                                  options.first_frame, available - 1));
   }
   const Index end = reads_to_end ? available : options.first_frame + options.frames;
@@ -35,8 +34,8 @@ void choose_frames(VideoInfo& info, const InputScan& footage, const VideoOptions
   }
   if (!sets_rate && !footage.has_timestamps && available > 1) {
     info.warnings.push_back(
-        fmt::format("{} has no timestamps, so times assume {:g} frames a second: set frame_rate", info.name,
-                    info.frame_rate));
+        fmt::format("{} has no timestamps, so times assume {:g} frames a second: set 'video.frame_rate'",
+                    info.name, info.frame_rate));
   }
   info.key_frames = {0};
   for (const Index key : footage.key_frames) {
@@ -50,14 +49,15 @@ void choose_pixels(VideoInfo& info, const VideoOptions& options) {
   if (crop.size() != 4 || crop[0] < 0 || crop[1] < 0 || crop[2] < 1 || crop[3] < 1 ||
       crop[2] > info.display_width - crop[0] || crop[3] > info.display_height - crop[1]) {
     throw InputError(
-        fmt::format("{}: crop must be [left, top, width, height] inside the picture, which is {}x{}",
+        fmt::format("{}: 'video.crop' must be [left, top, width, height] inside the picture, which is {}x{}",
                     info.name, info.display_width, info.display_height));
   }
   const double width = std::max(std::round(static_cast<double>(crop[2]) * options.scale), 1.0);
   const double height = std::max(std::round(static_cast<double>(crop[3]) * options.scale), 1.0);
   if (std::max(width, height) > kLargestSide || width * height > kMostPixels) {
-    throw InputError(fmt::format("{}: frames of {}x{} pass the limit of {} a side and {} pixels: lower scale",
-                                 info.name, width, height, kLargestSide, kMostPixels));
+    throw InputError(
+        fmt::format("{}: frames of {}x{} pass the limit of {} a side and {} pixels: lower 'video.scale'",
+                    info.name, width, height, kLargestSide, kMostPixels));
   }
   info.width = static_cast<Index>(width);
   info.height = static_cast<Index>(height);
@@ -107,9 +107,8 @@ class DecodedSource final : public FrameSource {
                            static_cast<double>(picture.display_height() * info_->display_width);
     if (picture.bit_depth == info_->bit_depth && std::abs(stretch - 1) <= kShapeTolerance) return;
     throw InputError(
-        fmt::format("{}: the picture changes from {}x{} with {} bits to {}x{} with {} bits. Set first_frame "
-                    "and frames to "
-                    "read one part at a time",
+        fmt::format("{}: the picture changes from {}x{} with {} bits to {}x{} with {} bits. "
+                    "Set 'video.first_frame' and 'video.frames' to read one part at a time",
                     reader_->locate(frame), info_->display_width, info_->display_height, info_->bit_depth,
                     picture.display_width(), picture.display_height(), picture.bit_depth));
   }

@@ -42,8 +42,8 @@ std::unique_ptr<FrameSource> open_video(Device& device, const fs::path& path, co
   const std::vector<fs::path> images = is_array ? std::vector<fs::path>{} : images_at(path);
   const bool needs_gpu = options.decoder == Decoder::kNvdec || options.decoder == Decoder::kCudacodec;
   if (needs_gpu && (is_array || !images.empty())) {
-    throw InputError(
-        fmt::format("{}: images and arrays are decoded in software: set decoder to auto", path.string()));
+    throw InputError(fmt::format("{}: images and arrays are decoded in software: set 'video.decoder' to auto",
+                                 path.string()));
   }
   if (is_array) return decoded_source(device, open_array_video(path, options), path.string(), options);
   constexpr Index kEndless = Index{1} << 60;

@@ -98,7 +98,7 @@ TEST_F(ImageInput, FoldersAndPatternsAreInNaturalOrderWithoutStrays) {
   ASSERT_EQ(source->info().frames(), 4);
   for (const auto& [frame, level] : {std::pair(3, 99), {0, 1}, {1, 2}, {2, 10}})
     EXPECT_EQ(luma(*source, frame).at(0, 0), level);
-  EXPECT_THAT(source->info().warnings, Contains(HasSubstr("set frame_rate")));
+  EXPECT_THAT(source->info().warnings, Contains(HasSubstr("set 'video.frame_rate'")));
   EXPECT_EQ(open("f*.pgm")->info().frames(), 3);
   EXPECT_THAT(failure_of("*.jpg"), HasSubstr("no images"));
 

@@ -9,7 +9,7 @@ std::unique_ptr<rpca::PictureReader> rpca::open_cudacodec(const StreamIndex& ind
                                                           const DecodeResources& /*resources*/) {
   throw InputError(
       fmt::format("{}: this build has no cudacodec, which needs OpenCV 4.11 or later compiled with that "
-                  "module. Set decoder to auto, which uses the same hardware",
+                  "module. Set 'video.decoder' to auto, which uses the same hardware",
                   index.file.string()));
 }
 
@@ -44,12 +44,12 @@ class CudacodecReader final : public PictureReader {
       decode(frame);
     } catch (const cv::Exception& error) {
       throw DeviceError(
-          fmt::format("{}: cudacodec failed ({}): set decoder to auto", locate(frame), error.err));
+          fmt::format("{}: cudacodec failed ({}): set 'video.decoder' to auto", locate(frame), error.err));
     }
     // The surface has no margins: 1080 lines of luma, not 1088, and then the chroma.
     if (surface_.type() != CV_8UC1 || surface_.cols != like_.width || surface_.rows != like_.height * 3 / 2) {
-      throw InputError(
-          fmt::format("{}: the picture changes its size or depth: set decoder to auto", locate(frame)));
+      throw InputError(fmt::format("{}: the picture changes its size or depth: set 'video.decoder' to auto",
+                                   locate(frame)));
     }
     const auto pitch = static_cast<Index>(surface_.step);
     RawPicture picture = like_;
@@ -70,8 +70,8 @@ class CudacodecReader final : public PictureReader {
     }
     for (; next_frame_ <= frame; ++next_frame_) {
       if (!reader_->nextFrame(surface_)) {
-        throw InputError(
-            fmt::format("{}: cudacodec cannot decode the frame: set decoder to auto", locate(next_frame_)));
+        throw InputError(fmt::format("{}: cudacodec cannot decode the frame: set 'video.decoder' to auto",
+                                     locate(next_frame_)));
       }
     }
     cv::cuda::Stream::Null().waitForCompletion();
@@ -91,7 +91,8 @@ class CudacodecReader final : public PictureReader {
 std::unique_ptr<PictureReader> open_cudacodec(const StreamIndex& index, const RawPicture& like,
                                               const DecodeResources& resources) {
   const auto refuse = [&](const char* cause) {
-    throw InputError(fmt::format("{}: cudacodec {}: set decoder to auto", index.file.string(), cause));
+    throw InputError(
+        fmt::format("{}: cudacodec {}: set 'video.decoder' to auto", index.file.string(), cause));
   };
   if (!resources.cuda) refuse("needs a GPU");
   if (like.model != ColourModel::kYcbcr || like.bit_depth != 8 || like.chroma_shift_x != 1 ||

@@ -123,10 +123,11 @@ class StreamReader final : public PictureReader {
 
   [[noreturn]] void refuse(Outcome outcome) const {
     const std::string& error = decoder_->first_error();
-    throw InputError(fmt::format(
-        "{}: the frame {}{}. Copy the file again, or set first_frame and frames to leave this part out",
-        locate(next_frame_), outcome == Outcome::kLost ? "cannot be decoded" : "is damaged",
-        error.empty() ? "" : " (" + error + ")"));
+    throw InputError(
+        fmt::format("{}: the frame {}{}. Copy the file again, or set 'video.first_frame' and 'video.frames' "
+                    "to leave this part out",
+                    locate(next_frame_), outcome == Outcome::kLost ? "cannot be decoded" : "is damaged",
+                    error.empty() ? "" : " (" + error + ")"));
   }
 
   std::shared_ptr<const StreamIndex> index_;
@@ -162,8 +163,8 @@ std::unique_ptr<PictureReader> open_stream(const std::filesystem::path& file, De
       return reader;
     }
     if (decoder == Decoder::kNvdec) {
-      throw InputError(
-          fmt::format("{}: NVDEC cannot decode it ({}): set decoder to auto", file.string(), obstacle));
+      throw InputError(fmt::format("{}: NVDEC cannot decode it ({}): set 'video.decoder' to auto",
+                                   file.string(), obstacle));
     }
     footage.decoder = fmt::format("software ({}; not NVDEC: {})", codec, obstacle);
     footage.warnings.push_back(fmt::format("decoded in software, not by NVDEC: {}", obstacle));
