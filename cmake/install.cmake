@@ -1,5 +1,9 @@
 include(CMakePackageConfigHelpers)
 
+# A search path that CMake is to rewrite on installation ends in an empty entry, which means the current folder.
+# The program would then load any library that lies among a user's data.
+set_target_properties(rpca-gpu rpca PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+
 install(TARGETS rpca-gpu RUNTIME COMPONENT runtime)
 install(TARGETS rpca EXPORT rpca
   LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
@@ -19,8 +23,9 @@ install(DIRECTORY docs configs TYPE DOC COMPONENT manual)
 if(EZC3D_LIBRARY STREQUAL "${PROJECT_SOURCE_DIR}/build/ezc3d/ezc3d/libezc3d.so")
   install(FILES ${EZC3D_LIBRARY} DESTINATION ${CMAKE_INSTALL_LIBDIR}/rpca COMPONENT runtime)
   install(FILES build/ezc3d/LICENSE DESTINATION ${CMAKE_INSTALL_LIBDIR}/rpca RENAME libezc3d.LICENSE COMPONENT runtime)
-  set_property(TARGET rpca-gpu APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${RPCA_BIN_TO_LIB}/rpca")
-  set_property(TARGET rpca APPEND PROPERTY INSTALL_RPATH "$ORIGIN/rpca")
+  file(CREATE_LINK ${EZC3D_LIBRARY} ${PROJECT_BINARY_DIR}/libezc3d.so SYMBOLIC)
+  set_property(TARGET rpca-gpu APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${RPCA_BIN_TO_LIB}/rpca" "$ORIGIN")
+  set_property(TARGET rpca APPEND PROPERTY INSTALL_RPATH "$ORIGIN/rpca" "$ORIGIN")
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)

@@ -57,6 +57,8 @@ function(rpca_on_demand name)
   target_include_directories(rpca_${name} PRIVATE ${root})
   target_link_libraries(rpca_${name} PRIVATE rpca_settings ${arg_PRIVATE})
   target_link_options(rpca_${name} PRIVATE LINKER:--no-undefined)
+  # As for the program: see install.cmake.
+  set_target_properties(rpca_${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   add_dependencies(rpca_modules rpca_${name})
   if(arg_LOADED_BY)
     add_dependencies(${arg_LOADED_BY} rpca_${name})

@@ -25,6 +25,12 @@ TEST_F(CommandLine, PrintsVersionAndHelp) {
   }
 }
 
+TEST_F(CommandLine, LoadsNoLibraryFromTheCurrentFolder) {
+  for (const char* name : {"libz.so.1", "libm.so.6", "libstdc++.so.6"})
+    folder.write(name, "part of a data set");
+  expect_success("--version");
+}
+
 TEST_F(CommandLine, TheReferencePageIsCurrent) {
   EXPECT_EQ(expect_success("--reference").out, read_file(source_file("docs/options.md")))
       << "run: build/release/rpca-gpu --reference > docs/options.md";
