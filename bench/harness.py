@@ -24,20 +24,22 @@ class Run:
     folder: Path
     summary: dict[str, Any]
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
 
 
 def measure(folder: Path, *command: object) -> Run:
     """Times a command that writes its results to `folder`, from start to exit."""
     # A child of this process would inherit its peak memory, so GNU time stands between them.
-    words = ["/usr/bin/time", "--format=%M", *map(str, command)]
+    words = ["/usr/bin/time", "--format=%U %S %M", *map(str, command)]
     start = time.perf_counter()
     ended = subprocess.run(words, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
     if ended.returncode != 0:
         sys.exit(ended.stderr)
     summary = json.loads((folder / "summary.json").read_text())
-    return Run(folder, summary, seconds, 1024 * int(ended.stderr.split()[-1]))
+    user, system, kibibytes = ended.stderr.split()[-3:]
+    return Run(folder, summary, seconds, float(user) + float(system), 1024 * int(kibibytes))
 
 
 def run(folder: Path, *arguments: object) -> Run:

@@ -3,7 +3,7 @@
 import subprocess
 
 import numpy as np
-from link_common import PROGRAM
+from harness import PROGRAM
 from scipy.optimize import linear_sum_assignment
 
 

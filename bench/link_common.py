@@ -1,35 +1,23 @@
 """What the linking benchmarks share: simulated scenes, damage to recordings, and a scored run."""
 
-import os
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import run
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 Array = NDArray[np.float64]
-PROGRAM = Path(__file__).resolve().parents[1] / "build/release/rpca-gpu"
 
 
 @dataclass
-class Run:
+class Linking:
     tracks: pd.DataFrame
+    # With start-up, reading and writing.
     cpu_seconds: float
-
-
-def link(points: Path, *options: str) -> Run:
-    """Runs the program. Its CPU time includes start-up, reading and writing."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [str(PROGRAM), "link", str(points), "-o", folder, "--quiet", "--device", "cpu", *options]
-        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-        if status != 0:
-            raise RuntimeError(f"failed: {' '.join(command)}")
-        tracks = pd.read_csv(Path(folder, "tracks.csv"))
-    return Run(tracks, usage.ru_utime + usage.ru_stime)
 
 
 def table_of(truth: Array) -> pd.DataFrame:
@@ -64,13 +52,14 @@ def damage(truth: Array, seed: int, ghosts: str = "box") -> pd.DataFrame:
     return rows.sort_values("frame", kind="stable")
 
 
-def link_table(points: pd.DataFrame, labelled: bool, *options: str) -> Run:
+def link_table(points: pd.DataFrame, labelled: bool, *options: str) -> Linking:
     with tempfile.TemporaryDirectory() as folder:
         points.drop(columns="particle").to_csv(Path(folder, "points.csv"), index=False)
         if labelled:
             points[points.frame == 0].to_csv(Path(folder, "init.csv"), index=False)
             options += ("--init", str(Path(folder, "init.csv")))
-        return link(Path(folder, "points.csv"), *options)
+        result = run(Path(folder, "out"), "link", Path(folder, "points.csv"), *options)
+        return Linking(pd.read_csv(result.folder / "tracks.csv"), result.cpu_seconds)
 
 
 def share_right(points: pd.DataFrame, tracks: pd.DataFrame, labelled: bool) -> float:

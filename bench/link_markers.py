@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import heading, row
 from link_common import Array, damage, dancer, link_table, share_right, table_of
 
 
@@ -29,9 +30,7 @@ def main() -> None:
     recordings = {path.stem: read_trc(path) for path in arguments.recordings}
     recordings["simulated dancer, 60 Hz"] = dancer(600, 60, arguments.seeds[0])
 
-    print(
-        "| Recording | Rate | Hungarian | Greedy | Without `--init` | Gap error |\n|---|---|---|---|---|---|"
-    )
+    heading("Recording", "Rate", "Hungarian", "Greedy", "Without `--init`", "Gap error")
     for name, recording in recordings.items():
         for rate, stride in (("full", 1), ("half", 2)):
             truth = recording[::stride] * arguments.scale
@@ -43,8 +42,8 @@ def main() -> None:
                 runs = ((hungarian, True), (greedy, True), (link_table(points, False).tracks, False))
                 shares.append([share_right(points, *run) for run in runs])
                 errors.append(gap_error(truth, hungarian))
-            cells = " | ".join(f"{column.mean():.2f} ({column.min():.2f})" for column in np.array(shares).T)
-            print(f"| {name} | {rate} | {cells} | {np.mean(errors):.2g} |", flush=True)
+            cells = [f"{column.mean():.2f} ({column.min():.2f})" for column in np.array(shares).T]
+            row(name, rate, *cells, f"{np.mean(errors):.2g}")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """Links MOTChallenge detections, and scores them with py-motmetrics at an overlap of 0.5."""
 
 import argparse
-import subprocess
 import tempfile
 from pathlib import Path
 
 import motmetrics
 import numpy as np
-from link_common import PROGRAM, Array, wander
+from harness import heading, row, run
+from link_common import Array, wander
 
 
 def overlap_costs(truth: Array, found: Array) -> Array:
@@ -16,10 +16,9 @@ def overlap_costs(truth: Array, found: Array) -> Array:
     return np.where(costs > 0.5, np.nan, costs)
 
 
-def score(sequence: Path, assignment: str) -> str:
+def score(sequence: Path, assignment: str) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        options = ["--format", "mot", "--assignment", assignment, "--quiet", "-o", folder]
-        subprocess.run([PROGRAM, "link", sequence / "det.txt", *options], check=True)
+        run(Path(folder), "link", sequence / "det.txt", "--format", "mot", "--assignment", assignment)
         found = np.loadtxt(Path(folder, "tracks.txt"), delimiter=",", ndmin=2)
     truth = np.loadtxt(sequence / "gt.txt", delimiter=",")
     truth = truth[truth[:, 6] >= 1]
@@ -29,7 +28,7 @@ def score(sequence: Path, assignment: str) -> str:
         events.update(here[:, 1], ours[:, 1], overlap_costs(here[:, 2:6], ours[:, 2:6]))
     names = ["mota", "idf1", "num_false_positives", "num_misses", "num_switches"]
     mota, idf1, *counts = motmetrics.metrics.create().compute(events, metrics=names).iloc[0][names]
-    return f"{100 * mota:.1f} | {100 * idf1:.1f} | " + " | ".join(f"{count:.0f}" for count in counts)
+    return [f"{100 * mota:.1f}", f"{100 * idf1:.1f}", *(f"{count:.0f}" for count in counts)]
 
 
 def simulate_street(folder: Path, sway: float, seed: int) -> None:
@@ -67,16 +66,15 @@ def simulate_street(folder: Path, sway: float, seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sequences", nargs="*", type=Path, help="folders with det.txt and gt.txt")
-    print(
-        "| Sequence | Assignment | MOTA | IDF1 | False | Missed | Switches |\n|---|---|---|---|---|---|---|"
-    )
-    for sequence in parser.parse_args().sequences:
+    sequences = parser.parse_args().sequences
+    heading("Sequence", "Assignment", "MOTA", "IDF1", "False", "Missed", "Switches")
+    for sequence in sequences:
         for assignment in ("hungarian", "greedy"):
-            print(f"| {sequence.name} | {assignment} | {score(sequence, assignment)} |")
+            row(sequence.name, assignment, *score(sequence, assignment))
     for camera, sway in (("still", 0), ("swaying", 20)):
         with tempfile.TemporaryDirectory() as folder:
             simulate_street(Path(folder), sway, 0)
-            print(f"| simulated street, {camera} camera | hungarian | {score(Path(folder), 'hungarian')} |")
+            row(f"simulated street, {camera} camera", "hungarian", *score(Path(folder), "hungarian"))
 
 
 if __name__ == "__main__":

@@ -171,7 +171,8 @@ def main() -> None:
         "--images", type=Path, help="a folder of JPEG images of one size, for robust projection"
     )
     parser.add_argument("--video", type=Path, default=VTEST)
-    parser.add_argument("--parts", nargs="*", default=["agreement", "small", "large"])
+    parts = ["agreement", "small", "large"]
+    parser.add_argument("--parts", nargs="*", choices=parts, default=parts)
     arguments = parser.parse_args()
     targets = Targets()
     with tempfile.TemporaryDirectory() as name:

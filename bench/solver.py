@@ -67,7 +67,7 @@ def measure_exact(name: str, data: Bytes, folder: Path, targets: Targets) -> flo
     )
     targets.require(gram >= 8 * ours.seconds, f"exact at 8 times the NumPy Gram version on {name}")
     targets.require(error <= 0.01, f"exact within 0.01 levels on {name}")
-    targets.require(ratio >= 25, f"exact at 25 times pyrpca on {name}")
+    targets.require(ratio >= 40, f"exact at 40 times pyrpca on {name}")
     return peer / data.size
 
 
@@ -87,7 +87,7 @@ def measure_fast(name: str, data: Bytes, peer_per_entry: float, folder: Path, ta
         f"{ratio:.0f}",
     )
     targets.require(excess <= 0.25 and rms(fast - exact) <= 1, f"fast within 0.25% and 1 level on {name}")
-    targets.require(ratio >= 200, f"fast at 200 times pyrpca on {name}")
+    targets.require(ratio >= 500, f"fast at 500 times pyrpca on {name}")
 
 
 def measure_memory(data: Bytes, folder: Path, targets: Targets) -> None:
