@@ -99,8 +99,8 @@ inline namespace v1 {
 Array to_device(const Array& array, const std::string& device) {
   check_array(array, "the array");
   const std::shared_ptr<Device> target = open_device(device, 1);
+  if (array.gpu && !target->shares_host_memory()) return to_device(to_device(array, "cpu"), device);
   Array copy = allocate_array(target, array.dtype, array.shape, array.order);
-  if (array.gpu && copy.gpu) return to_device(to_device(array, "cpu"), device);
   const Index bytes = byte_count(array);
   if (array.gpu) {
     open_holder(array)->download(byte_column(array.data, bytes),

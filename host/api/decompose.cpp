@@ -45,6 +45,8 @@ class DecomposeInMemory final : public Job {
   SolverOptions options_;
 };
 
+void check_matrix(const Array& matrix) { matrix_layout(as_file(matrix, kMatrixName)); }
+
 void check_part(const Array& part, const Array& matrix, const char* name) {
   check_array(part, name);
   const auto refuse = [&](const std::string& need) {
@@ -87,7 +89,7 @@ inline namespace v1 {
 
 Decomposition decompose(const Array& matrix, const SolverOptions& options, const Execution& execution) {
   const BlasThreadsKept blas_threads;
-  matrix_layout(as_file(matrix, kMatrixName));
+  check_matrix(matrix);
   const std::shared_ptr<Device> holder = open_holder(matrix);
   const Dtype dtype = matrix.dtype.bytes >= 8 ? kDtype<double> : kDtype<float>;
   Decomposition parts{allocate_array(holder, dtype, matrix.shape, matrix.order),
@@ -99,7 +101,7 @@ Decomposition decompose(const Array& matrix, const SolverOptions& options, const
 SolverSummary decompose_into(const Array& matrix, const Array& low_rank, const Array& sparse,
                              const SolverOptions& options, const Execution& execution) {
   const BlasThreadsKept blas_threads;
-  matrix_layout(as_file(matrix, kMatrixName));
+  check_matrix(matrix);
   check_part(low_rank, matrix, "the low-rank part");
   check_part(sparse, matrix, "the sparse part");
   if (overlap(low_rank, sparse))

@@ -12,27 +12,18 @@
 namespace rpca {
 namespace {
 
-std::vector<std::string> job_names() {
-  std::vector<std::string> names;
-  for (const auto& job : all_jobs()) names.push_back(job->info().name);
-  return names;
-}
-
 /// A job on its way from a config file and the caller's settings to its results.
 class LibraryCall {
  public:
-  LibraryCall(const std::string& job, const ConfigFile* config) : request_{job}, setup_(job) {
-    if (config == nullptr) return;
-    request_.from_file = [config](const OptionSet& keys) { config->apply(keys); };
-    request_.from_file(setup_.all_keys);
-    if (const std::optional<ConfigPart> batch = config->batch()) request_.read_batch(*batch);
-  }
+  explicit LibraryCall(const std::string& job) : setup_(job), request_{job, setup_.job->info().positional} {}
+
+  void read_config(const ConfigFile& config) { request_.read_config(config, setup_.job_keys); }
 
   void set_inputs(const Setting& inputs) {
     if (inputs.items.empty()) return;
-    const JobInfo info = setup_.job->info();
-    if (info.positional.empty()) throw InputError(fmt::format("the job '{}' takes no input", info.name));
-    set_key(info.positional, inputs);
+    if (request_.input_key.empty())
+      throw InputError(fmt::format("the job '{}' takes no input", request_.job));
+    set_key(request_.input_key, inputs);
   }
 
   void set(const std::string& name, const Setting& setting) {
@@ -51,24 +42,20 @@ class LibraryCall {
   /// `usual_output` serves if the settings name none. If it is empty too, the results are temporary.
   Results run(const Execution& execution, const std::filesystem::path& usual_output) {
     const BlasThreadsKept blas_threads;
+    request_.from_file(setup_.all_keys);
     request_.from_command_line(setup_.all_keys);
     RunOptions& options = setup_.options;
     override_options(options, execution);
     const bool is_temporary = !options.output && usual_output.empty();
     const std::filesystem::path output =
         is_temporary ? *workspace_.folder() / "results" : options.output.value_or(usual_output);
-    if (output.empty()) throw InputError("'output' is empty: name a folder");
     options.output = std::filesystem::absolute(output);
     RunListener listener = listener_of(execution);
     listener.warning = [this, warn = listener.warning](const std::string& text) {
       warn(workspace_.plain(text));
     };
     try {
-      if (request_.is_batch()) {
-        run_batch(make_plan(request_, *options.output), options, setup_.spread.workers, listener);
-      } else {
-        run_job(*setup_.job, options, listener);
-      }
+      run_request(request_, setup_, listener);
     } catch (const InputError& error) {
       throw InputError(workspace_.plain(error.what()));
     }
@@ -77,21 +64,19 @@ class LibraryCall {
 
  private:
   void set_key(const std::string& key, const Setting& setting) {
-    request_.from_command_line =
-        [earlier = request_.from_command_line, key,
-         texts = workspace_.texts_of(setting, setup_.all_keys.at(key))](const OptionSet& keys) {
-          earlier(keys);
-          const Option& option = keys.at(key);
-          // One text may be a list, as on the command line. A path is always itself.
-          if (texts.size() == 1 && option.type() != Option::Type::kPath)
-            return assign_argument(option, texts.front());
-          option.assign(texts, {});
-        };
+    const std::vector<std::string> texts = workspace_.texts_of(setting, setup_.all_keys.at(key));
+    request_.from_command_line = in_turn(request_.from_command_line, [key, texts](const OptionSet& keys) {
+      const Option& option = keys.at(key);
+      // One text may be a list, as on the command line. A path is always itself.
+      if (texts.size() == 1 && option.type() != Option::Type::kPath)
+        return assign_argument(option, texts.front());
+      option.assign(texts, {});
+    });
   }
 
   Workspace workspace_;
-  Request request_;
   JobSetup setup_;
+  Request request_;
 };
 
 }  // namespace
@@ -103,7 +88,8 @@ inline namespace v1 {
 Results run_config(const std::filesystem::path& config, const Settings& settings,
                    const Execution& execution) {
   const ConfigFile file(config);
-  LibraryCall call(file.job(job_names()), &file);
+  LibraryCall call(file.job(job_names()));
+  call.read_config(file);
   for (const auto& [key, setting] : settings) call.set(key, setting);
   return call.run(execution, default_output(config.stem()));
 }
@@ -113,7 +99,7 @@ Results run(const std::string& job, const Setting& inputs, const Settings& setti
   if (const std::vector<std::string> names = job_names(); std::ranges::count(names, job) == 0) {
     throw InputError(fmt::format("unknown job '{}'; the nearest is '{}'", job, nearest_word(job, names)));
   }
-  LibraryCall call(job, nullptr);
+  LibraryCall call(job);
   call.set_inputs(inputs);
   for (const auto& [key, setting] : settings) call.set(key, setting);
   return call.run(execution, {});

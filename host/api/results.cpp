@@ -2,20 +2,17 @@
 
 #include "host/api/tables.hpp"
 #include "host/io/npy.hpp"
-#include "host/pipeline/output_folder.hpp"
+#include "host/pipeline/folder_rules.hpp"
+#include "host/text/text.hpp"
 #include "rpca/jobs.hpp"
 
 namespace rpca {
 
 std::filesystem::path Results::file(const std::string& name) const {
   if (std::filesystem::exists(folder_ / name)) return folder_ / name;
-  std::string written;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-    const std::string other = entry.path().filename();
-    if (!other.starts_with('.')) written += (written.empty() ? "" : ", ") + other;
-  }
-  throw InputError(
-      fmt::format("the job wrote no {}, only {}: check its settings, such as 'save'", name, written));
+  const std::vector<std::filesystem::path> written = contents_of(folder_);
+  throw InputError(fmt::format("the job wrote no {}, only {}: check its settings, such as 'save'", name,
+                               comma_list({written.begin(), written.end()})));
 }
 
 std::string Results::summary() const { return std::string(MappedFile(file(kSummaryName)).bytes()); }

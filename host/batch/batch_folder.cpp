@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "host/io/csv_writer.hpp"
-#include "host/pipeline/output_folder.hpp"
+#include "host/pipeline/folder_rules.hpp"
 
 namespace rpca {
 namespace {
@@ -26,10 +26,10 @@ std::string text_if_any(const fs::path& path) {
   return text.str();
 }
 
-std::variant<double, std::string> cell_of(const Option::Value& value) {
+CsvCell cell_of(const Option::Value& value) {
   if (value.size() == 1) {
     if (const auto* real = std::get_if<double>(value.data())) return *real;
-    if (const auto* whole = std::get_if<Index>(value.data())) return static_cast<double>(*whole);
+    if (const auto* whole = std::get_if<Index>(value.data())) return *whole;
   }
   return plain_text(value);
 }
@@ -47,24 +47,18 @@ BatchFolder::BatchFolder(const fs::path& path, const Plan& plan, const RunOption
 
 void BatchFolder::check(bool overwrite) const {
   // Listed first: another shard makes the state before any of these.
-  std::vector<fs::path> names;
-  for (const auto& entry : fs::directory_iterator(path())) {
-    if (!is_reserved_name(entry.path().filename())) names.push_back(entry.path().filename());
+  const std::vector<fs::path> names = contents_of(path());
+  if (fs::exists(state_)) {
+    const std::string held = text_if_any(state_ / kSharedKeysName);
+    if (!overwrite && !held.empty() && held != plan_.shared_keys)
+      refuse_folder(path(), "the folder holds a batch with other settings");
+    return;
   }
-  std::string problem;
-  if (!fs::exists(state_)) {
-    for (const fs::path& name : names) {
-      problem = "the folder holds other files";
-      if (name != kConfigName && name != kSummaryName && name != kBatchTableName) continue;
-      throw InputError(
-          fmt::format("{}: no batch wrote this, and none will replace it; choose another folder with -o",
-                      (path() / name).string()));
-    }
-  } else if (const std::string held = text_if_any(state_ / kSharedKeysName);
-             !held.empty() && held != plan_.shared_keys) {
-    problem = "the folder holds a batch with other settings";
+  for (const fs::path& name : names) {
+    if (name == kConfigName || name == kSummaryName || name == kBatchTableName)
+      refuse_to_replace(path() / name, "a batch");
   }
-  if (!overwrite && !problem.empty()) refuse_folder(path(), problem);
+  if (!overwrite && !names.empty()) refuse_folder(path(), kHoldsOtherFiles);
 }
 
 void BatchFolder::put(const std::string& name, std::string_view text) const {
@@ -104,8 +98,7 @@ void BatchFolder::finish(const std::vector<std::optional<Failure>>& failures, co
   for (std::size_t k = 0; k < plan_.runs.size(); ++k) {
     const PlannedRun& run = plan_.runs[k];
     const std::optional<Failure>& failure = failures[k];
-    std::vector<std::variant<double, std::string>> cells{run.name,
-                                                         plain_text({run.inputs.begin(), run.inputs.end()})};
+    std::vector<CsvCell> cells{run.name, plain_text({run.inputs.begin(), run.inputs.end()})};
     for (const Option::Value& value : run.swept) cells.push_back(cell_of(value));
     cells.emplace_back(failure ? "failed" : "done");
     cells.emplace_back(failure ? failure->message : "");

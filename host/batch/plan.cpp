@@ -1,12 +1,15 @@
 #include "host/batch/plan.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "host/batch/run_names.hpp"
-#include "host/pipeline/output_folder.hpp"
+#include "host/config/quoted_yaml.hpp"
+#include "host/io/path_pattern.hpp"
+#include "host/pipeline/folder_rules.hpp"
+#include "host/text/text.hpp"
 #include "host/video/image_files.hpp"
 
 namespace rpca {
@@ -16,33 +19,13 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostRuns = 100'000;
 
-/// A part that exists as it is written is no pattern, so a folder may have brackets in its name.
-std::vector<fs::path> match_parts(const fs::path& pattern) {
-  std::vector<fs::path> found{pattern.root_path()};
-  for (const fs::path& part : pattern.relative_path()) {
-    std::vector<fs::path> deeper;
-    for (const fs::path& folder : found) {
-      std::error_code unreadable;
-      if (fs::exists(folder / part, unreadable)) {
-        deeper.push_back(folder / part);
-        continue;
-      }
-      for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
-        if (fnmatch(part.c_str(), entry.path().filename().c_str(), FNM_PERIOD) == 0) deeper.push_back(entry);
-      }
-    }
-    found = std::move(deeper);
-  }
-  return found;
-}
-
 /// What matches nothing stands for itself, and fails as one run.
 std::vector<std::string> matches_of(const Option& input, const fs::path& output) {
   const std::string pattern = plain_text(input.value());
   if (input.type() != Option::Type::kPath || !fs::path(pattern).is_absolute()) return {pattern};
   const fs::path own = fs::weakly_canonical(fs::absolute(output));
   std::vector<std::string> matches;
-  for (const fs::path& match : match_parts(pattern)) {
+  for (const fs::path& match : matching_paths(pattern, LetterCase::kExact)) {
     std::error_code unreadable;
     const fs::path real = fs::weakly_canonical(match, unreadable);
     const auto [in_own, in_real] = std::ranges::mismatch(own, real);
@@ -53,10 +36,7 @@ std::vector<std::string> matches_of(const Option& input, const fs::path& output)
   return matches.empty() ? std::vector{pattern} : matches;
 }
 
-std::string quoted_text(std::string text) {
-  OptionSet set;
-  return set.add("text", text, "").yaml();
-}
+std::string yaml_line(const Option& option) { return fmt::format("{}: {}\n", option.key(), option.yaml()); }
 
 /// One of a batch's inputs, before the sweeps.
 struct Item {
@@ -78,7 +58,7 @@ class Planner {
   Plan make() {
     write_shared_keys();
     std::vector<Item> items = list_items();
-    name(items);
+    name_items(items);
     if (!request_.entries.empty()) write_items(items);
     write_sweeps();
     std::size_t count = items.size();
@@ -135,7 +115,7 @@ class Planner {
     return items;
   }
 
-  void name(std::vector<Item>& items) const {
+  void name_items(std::vector<Item>& items) const {
     if (request_.entries.empty()) return;
     std::vector<fs::path> firsts;
     firsts.reserve(items.size());
@@ -151,7 +131,11 @@ class Planner {
     for (const Option& option : shared_.job_keys.all()) {
       // The entries or the sweeps give it.
       if (option.is_required() && plain_text(option.value()).empty()) continue;
-      plan_.shared_keys += fmt::format("{}: {}\n", option.key(), option.yaml());
+      if (plan_.is_batch && option.key() == kBatchKey) {
+        plan_.batch_keys += "  " + yaml_line(option);
+      } else {
+        plan_.shared_keys += yaml_line(option);
+      }
     }
   }
 
@@ -160,10 +144,10 @@ class Planner {
     for (const Item& item : items) {
       JobSetup setup(request_.job);
       set_up(setup, item.set_keys);
-      plan_.batch_keys += fmt::format("    - name: {}\n", quoted_text(item.name));
+      plan_.batch_keys += fmt::format("    - name: {}\n", quoted_yaml(item.name));
       for (const Option& option : setup.job_keys.all()) {
         if (option.value() != shared_.job_keys.at(option.key()).value())
-          plan_.batch_keys += fmt::format("      {}: {}\n", option.key(), option.yaml());
+          plan_.batch_keys += "      " + yaml_line(option);
       }
     }
   }
@@ -172,12 +156,12 @@ class Planner {
     if (!request_.sweeps.empty()) plan_.batch_keys += "  sweep:\n";
     const JobSetup probe(request_.job);
     for (const Sweep& sweep : request_.sweeps) {
-      std::string values;
+      std::vector<std::string> values;
       for (const SetKeys& set_value : sweep.values) {
         set_value(probe.job_keys);
-        values.append(values.empty() ? "" : ", ").append(probe.job_keys.at(sweep.key).yaml());
+        values.push_back(probe.job_keys.at(sweep.key).yaml());
       }
-      plan_.batch_keys += fmt::format("    {}: [{}]\n", sweep.key, values);
+      plan_.batch_keys += fmt::format("    {}: [{}]\n", sweep.key, comma_list(values));
       plan_.swept_keys.push_back(sweep.key);
     }
   }
@@ -231,7 +215,7 @@ std::string Plan::config(RunOptions options, std::optional<int> workers) const {
   declare(keys, options);
   if (is_batch) keys.add("workers", workers, "");
   std::string text = shared_keys;
-  for (const Option& option : keys.all()) text += fmt::format("{}: {}\n", option.key(), option.yaml());
+  for (const Option& option : keys.all()) text += yaml_line(option);
   return is_batch ? fmt::format("{}{}:\n{}", text, kBatchKey, batch_keys) : text;
 }
 

@@ -70,8 +70,14 @@ Ending run_process(const std::vector<std::string>& command, std::string_view inp
     _exit(Ending::kNotFound);
   }
   writing = Descriptor();
-  read_lines(reading, take_line);
   int status = 0;
+  try {
+    read_lines(reading, take_line);
+  } catch (...) {
+    kill(child, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    throw;
+  }
   checked_call(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)));
   return WIFSIGNALED(status) ? Ending{1, WTERMSIG(status)} : Ending{WEXITSTATUS(status)};
 }

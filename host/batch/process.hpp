@@ -16,7 +16,7 @@ struct Ending {
 };
 
 /// Runs a program from PATH, without a shell, on `input`. It hands on each line that the program prints to
-/// either stream. The program is killed if the calling thread ends.
+/// either stream. The program is killed if `take_line` throws, or the calling thread ends.
 Ending run_process(const std::vector<std::string>& command, std::string_view input,
                    const std::function<void(const std::string&)>& take_line);
 

@@ -10,10 +10,9 @@ namespace {
 constexpr const char* kEachKey = "each";
 constexpr const char* kNameKey = "name";
 
-std::string input_key(const std::string& job) {
-  std::string key = JobSetup(job).job->info().positional;
-  if (key.empty()) throw InputError(fmt::format("'{}' takes no input, so a batch of it can list none", job));
-  return key;
+void require_input_key(const Request& request) {
+  if (request.input_key.empty())
+    throw InputError(fmt::format("'{}' takes no input, so a batch of it can list none", request.job));
 }
 
 SetKeys setting(const std::string& key, const ConfigPart& value) {
@@ -73,13 +72,25 @@ std::vector<std::string> split_values(const std::string& text) {
 
 }  // namespace
 
-void Request::read_batch(const ConfigPart& batch) {
-  for (const auto& [key, value] : batch.entries()) {
+SetKeys in_turn(SetKeys first, SetKeys second) {
+  return [first = std::move(first), second = std::move(second)](const OptionSet& keys) {
+    first(keys);
+    second(keys);
+  };
+}
+
+void Request::read_config(const ConfigFile& config, const OptionSet& job_keys) {
+  from_file = [&config](const OptionSet& keys) { config.apply(keys); };
+  const std::optional<ConfigPart> batch = config.batch(job_keys);
+  if (!batch) return;
+  for (const auto& [key, value] : batch->entries()) {
     if (key == "sweep") {
-      read_sweeps(value, "", JobSetup(job).job_keys, sweeps);
+      read_sweeps(value, "", job_keys, sweeps);
+    } else if (key == kBatchKey && has_own_batch_key(job_keys)) {
+      from_file = in_turn(from_file, setting(key, value));
     } else if (key == "inputs") {
-      const std::string input = input_key(job);
-      for (const ConfigPart& line : value.elements()) entries.push_back(read_entry(line, input));
+      require_input_key(*this);
+      for (const ConfigPart& line : value.elements()) entries.push_back(read_entry(line, input_key));
       if (entries.empty()) value.fail("'batch.inputs' lists no input");
     } else {
       value.fail(fmt::format("unknown key 'batch.{}'; a batch has 'inputs' and 'sweep'", key));
@@ -88,18 +99,20 @@ void Request::read_batch(const ConfigPart& batch) {
 }
 
 void Request::set_inputs(const std::vector<std::string>& patterns) {
-  const std::string input = input_key(job);
+  require_input_key(*this);
   entries.clear();
   for (const std::string& pattern : patterns)
-    entries.push_back({.each = [=](const OptionSet& keys) { keys.at(input).assign({pattern}, {}); }});
+    entries.push_back(
+        {.each = [key = input_key, pattern](const OptionSet& keys) { keys.at(key).assign({pattern}, {}); }});
 }
 
-void Request::add_sweep(const std::string& key, const std::string& values) {
-  const bool is_bracketed =
-      values.starts_with('[') && values.ends_with(']') && !JobSetup(job).job_keys.at(key).is_list();
+void Request::add_sweep(const Option& swept, const std::string& values) {
+  const std::string& key = swept.key();
+  const bool is_bracketed = values.starts_with('[') && values.ends_with(']') && !swept.is_list();
   Sweep sweep{key};
   for (const std::string& value : split_values(is_bracketed ? values.substr(1, values.size() - 2) : values))
-    sweep.values.emplace_back([=](const OptionSet& keys) { assign_argument(keys.at(key), value); });
+    sweep.values.emplace_back(
+        [key = key, value](const OptionSet& keys) { assign_argument(keys.at(key), value); });
   put_sweep(sweeps, std::move(sweep));
 }
 

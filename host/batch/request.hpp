@@ -1,12 +1,13 @@
 #pragma once
 
-#include "host/batch/setup.hpp"
 #include "host/config/config_file.hpp"
 
 namespace rpca {
 
 /// Sets some of the keys, or throws an InputError that says where the fault is.
 using SetKeys = std::function<void(const OptionSet&)>;
+
+SetKeys in_turn(SetKeys first, SetKeys second);
 
 /// A line of a batch's list of inputs.
 struct BatchEntry {
@@ -26,6 +27,8 @@ struct Sweep {
 /// A job as a config file and a command line ask for it. The file must outlive it.
 struct Request {
   std::string job;
+  /// The key that each of a batch's inputs sets. Empty if the job takes none.
+  std::string input_key;
   // A run's keys are set by the file, its entry, the command line and the sweeps, in that order.
   SetKeys from_file = [](const OptionSet&) {};
   std::vector<BatchEntry> entries;
@@ -34,12 +37,12 @@ struct Request {
 
   bool is_batch() const { return !entries.empty() || !sweeps.empty(); }
 
-  /// Takes the entries and sweeps under a config file's `batch` key.
-  void read_batch(const ConfigPart& batch);
+  /// Takes a config file's keys, and the entries and sweeps under its `batch` key.
+  void read_config(const ConfigFile& config, const OptionSet& job_keys);
   /// Takes the words of --each, in place of any other entries.
   void set_inputs(const std::vector<std::string>& patterns);
   /// Takes `--sweep key=values`, in place of any other sweep of that key.
-  void add_sweep(const std::string& key, const std::string& values);
+  void add_sweep(const Option& swept, const std::string& values);
 };
 
 }  // namespace rpca

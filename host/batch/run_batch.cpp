@@ -6,13 +6,15 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
-#include <future>
+#include <mutex>
 
 #include "host/batch/batch_folder.hpp"
 #include "host/batch/process.hpp"
+#include "host/batch/program_report.hpp"
 #include "host/device/open_device.hpp"
 #include "host/loader/load_module.hpp"
-#include "host/pipeline/output_folder.hpp"
+#include "host/pipeline/folder_rules.hpp"
+#include "kernels/core/thread_pool.hpp"
 
 namespace rpca {
 namespace {
@@ -100,23 +102,32 @@ class BatchRun {
     const Workers workers = machine_.divide(lesser(workers_, std::ssize(tasks)));
     std::atomic<std::size_t> next = workers.size();
     Index ended = 0;
-    const auto work = [&](std::size_t worker) {
-      const std::vector<std::string>& resources = workers[worker];
+    ThreadPool threads(static_cast<int>(workers.size()));
+    threads.run(threads.threads(), [&](Index worker) {
       for (std::size_t k = worker; k < tasks.size(); k = next++) {
         const PlannedRun& run = plan_.runs[tasks[k].run];
         const std::optional<Failure> failure =
-            are_merges ? merge(run, resources) : compute(run, tasks[k].share, resources);
-        const std::scoped_lock lock(mutex_);
-        failures_[tasks[k].run] = failure;
-        listener_.note(fmt::format("[{}/{}] {}: {}", ++ended, tasks.size(), run.name,
-                                   failure ? "failed: " + failure->message : "done"));
-        if (!are_merges) listener_.progress(static_cast<double>(ended) / static_cast<double>(tasks.size()));
+            are_merges ? merge(run, workers[worker]) : compute(run, tasks[k].share, workers[worker]);
+        tell_listener([&] {
+          failures_[tasks[k].run] = failure;
+          listener_.note(fmt::format("[{}/{}] {}: {}", ++ended, tasks.size(), run.name,
+                                     failure ? "failed: " + failure->message : "done"));
+          if (!are_merges) listener_.progress(static_cast<double>(ended) / static_cast<double>(tasks.size()));
+        });
       }
-    };
-    std::vector<std::future<void>> threads(workers.size());
-    for (std::size_t worker = 0; worker < workers.size(); ++worker)
-      threads[worker] = std::async(std::launch::async, work, worker);
-    for (std::future<void>& thread : threads) thread.get();
+    });
+  }
+
+  /// The listener cancels the batch by throwing, and every worker then ends with that exception.
+  void tell_listener(const std::function<void()>& tell) {
+    const std::scoped_lock lock(mutex_);
+    if (cancellation_) std::rethrow_exception(cancellation_);
+    try {
+      tell();
+    } catch (...) {
+      cancellation_ = std::current_exception();
+      throw;
+    }
   }
 
   std::optional<Failure> compute(const PlannedRun& run, Shard share,
@@ -141,29 +152,26 @@ class BatchRun {
       command.insert(command.end(), {"--checkpoint", fmt::format("{}", *options_.checkpoint)});
     if (options_.overwrite) command.emplace_back("--overwrite");
     std::string error;
-    const Ending ending =
-        run_process(command, run.config, [&](const std::string& line) { relay(run, line, error); });
+    const Ending ending = run_process(command, run.config, [&](const std::string& line) {
+      tell_listener([&] { relay(run, line, error); });
+    });
     if (ending.status == 0) return std::nullopt;
     if (ending.signal != 0) {
       error = fmt::format("the run ended by signal {} ({}){}", ending.signal, strsignal(ending.signal),
                           ending.signal == SIGKILL ? ": if memory ran out, set a lower --memory" : "");
     }
-    constexpr int kBadInputStatus = 2;
-    return Failure{ending.status == kBadInputStatus,
+    return Failure{ending.status == kExitBadInput,
                    error.empty() ? fmt::format("the run ended with status {}", ending.status) : error};
   }
 
   /// An error is the last that a run prints.
-  void relay(const PlannedRun& run, const std::string& line, std::string& error) {
-    constexpr std::string_view kError = "error: ";
-    constexpr std::string_view kWarning = "warning: ";
-    const std::scoped_lock lock(mutex_);
+  void relay(const PlannedRun& run, const std::string& line, std::string& error) const {
     if (!error.empty()) {
       error += ' ' + line;
-    } else if (line.starts_with(kError)) {
-      error = line.substr(kError.size());
-    } else if (line.starts_with(kWarning)) {
-      listener_.warning(run.name + ": " + line.substr(kWarning.size()));
+    } else if (line.starts_with(kErrorPrefix)) {
+      error = line.substr(kErrorPrefix.size());
+    } else if (line.starts_with(kWarningPrefix)) {
+      listener_.warning(run.name + ": " + line.substr(kWarningPrefix.size()));
     } else {
       listener_.note(run.name + ": " + line);
     }
@@ -171,10 +179,7 @@ class BatchRun {
 
   Summary summary() const {
     Summary summary;
-    summary.set("format_version", kSummaryFormatVersion)
-        .set("program_version", program_version())
-        .set("job", plan_.job.name)
-        .set("device", machine_.gpus() > 0 ? "cuda" : "cpu")
+    start_summary(summary, plan_.job.name, machine_.gpus() > 0 ? "cuda" : "cpu")
         .set("workers", workers_)
         .set("runs", plan_.runs.size())
         .set("failed", std::ssize(failures_) - std::ranges::count_if(failures_, std::logical_not()))
@@ -220,6 +225,7 @@ class BatchRun {
   /// Guards the listener and what follows.
   std::mutex mutex_;
   std::vector<std::optional<Failure>> failures_;
+  std::exception_ptr cancellation_;
 };
 
 }  // namespace
@@ -234,9 +240,13 @@ std::vector<BatchTask> tasks_of(Shard shard, std::size_t runs) {
   return tasks;
 }
 
-void run_batch(const Plan& plan, const RunOptions& options, std::optional<int> workers,
-               const RunListener& listener) {
-  BatchRun(plan, options, options.output.value_or(""), listener).run(workers);
+void run_request(const Request& request, const JobSetup& setup, const RunListener& listener) {
+  if (request.is_batch()) {
+    const std::filesystem::path& output = setup.options.output.value();
+    BatchRun(make_plan(request, output), setup.options, output, listener).run(setup.spread.workers);
+  } else {
+    run_job(*setup.job, setup.options, listener);
+  }
 }
 
 }  // namespace rpca

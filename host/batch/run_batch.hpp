@@ -13,9 +13,10 @@ struct BatchTask {
 /// Shards take the runs in turn. If there are more shards than runs, several share each run.
 std::vector<BatchTask> tasks_of(Shard shard, std::size_t runs);
 
-/// Does the runs, each in a process of its own, so that not even a crash stops the others. `options` name the
-/// output folder. At the end it throws if any run has failed: an InputError if all that did had bad input.
-void run_batch(const Plan& plan, const RunOptions& options, std::optional<int> workers,
-               const RunListener& listener);
+/// Runs the job of `setup`, or the batch of it that `request` asks for, which needs an output folder.
+///
+/// Each run of a batch is a process of its own, so that not even a crash stops the others. At the end it
+/// throws if any run has failed: an InputError if all that did had bad input.
+void run_request(const Request& request, const JobSetup& setup, const RunListener& listener);
 
 }  // namespace rpca

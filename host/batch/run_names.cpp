@@ -1,10 +1,10 @@
 #include "host/batch/run_names.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "host/config/option.hpp"
+#include "host/text/text.hpp"
 
 namespace rpca {
 namespace {
@@ -62,11 +62,6 @@ std::vector<std::string> names_of_inputs(const std::vector<fs::path>& inputs) {
 
 FolderNames::FolderNames(const std::vector<std::string>& taken) : taken_(taken.begin(), taken.end()) {}
 
-bool FolderNames::is_free(std::string name) {
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return taken_.insert(std::move(name)).second;
-}
-
 std::string FolderNames::claim(const std::string& wanted) {
   constexpr std::size_t kLongest = 200;
   std::size_t length = lesser(wanted.size(), kLongest);
@@ -77,7 +72,8 @@ std::string FolderNames::claim(const std::string& wanted) {
       safe, [](unsigned char letter) { return letter == '/' || letter < ' '; }, '_');
   if (safe.empty() || safe.front() == '.') safe.insert(0, "run");
   std::string name = safe;
-  for (int number = 2; !is_free(name); ++number) name = safe + '-' + std::to_string(number);
+  for (int number = 2; !taken_.insert(lower_case(name)).second; ++number)
+    name = safe + '-' + std::to_string(number);
   return name;
 }
 

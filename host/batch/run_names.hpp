@@ -19,8 +19,7 @@ class FolderNames {
   std::string claim(const std::string& wanted);
 
  private:
-  bool is_free(std::string name);
-
+  /// In lower case.
   std::set<std::string> taken_;
 };
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "host/batch/process.hpp"
+#include "host/io/write_error.hpp"
 #include "host/loader/load_module.hpp"
-#include "host/pipeline/folder_lock.hpp"
+#include "host/pipeline/folder_rules.hpp"
 
 namespace rpca {
 namespace {

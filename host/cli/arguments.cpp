@@ -5,10 +5,13 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
+#include <deque>
+#include <iostream>
+#include <map>
 
 #include "host/batch/setup.hpp"
 #include "host/cli/reference.hpp"
+#include "host/text/text.hpp"
 
 namespace rpca {
 namespace {
@@ -23,12 +26,12 @@ KeyAssignment split_assignment(const std::string& flag, const std::string& text)
 
 /// 0/N stands for N/N, so that a scheduler may count its tasks from 0 or from 1.
 Shard parse_shard(const std::string& text) {
-  const char* end = text.data() + text.size();
-  Index number = -1;
+  const std::size_t slash = text.find('/');
+  Index number = 0;
   Index count = 0;
-  const char* slash = std::from_chars(text.data(), end, number).ptr;
-  if (*slash != '/' || std::from_chars(slash + 1, end, count).ptr != end || count < 1 ||
-      count > Shard::kMost || number < 0 || number > count) {
+  const bool is_fraction = slash != std::string::npos && read_whole(text.substr(0, slash), number) &&
+                           read_whole(text.substr(slash + 1), count);
+  if (!is_fraction || count < 1 || count > Shard::kMost || number < 0 || number > count) {
     throw InputError(
         fmt::format("--shard {}: write it as K/N, with K from 1 to N and N up to {}", text, Shard::kMost));
   }
@@ -179,11 +182,16 @@ class Parser {
   }
 
   void add_job(Job& job) {
+    CLI::App& command = add_command(job.info());
+    // Declaring the options of every command would take a tenth of a tiny job's time.
+    command.preparse_callback([this, &job, &command](std::size_t) { choose(job, command); });
+  }
+
+  void choose(Job& job, CLI::App& command) {
     const JobInfo info = job.info();
+    command_ = arguments_.job = info.name;
     OptionSet& settings = settings_.emplace_back();
     job.declare_options(settings);
-    CLI::App& command = add_command(info);
-    command.preparse_callback([this, name = info.name](std::size_t) { command_ = arguments_.job = name; });
     if (!info.positional.empty()) {
       const Option& option = settings.at(info.positional);
       CLI::Option* words =

@@ -5,6 +5,9 @@
 #include <cmath>
 #include <ostream>
 
+#include "host/batch/program_report.hpp"
+#include "kernels/core/stopwatch.hpp"
+
 namespace rpca {
 namespace {
 
@@ -17,12 +20,9 @@ std::string clock_time(double seconds) {
 }  // namespace
 
 RunListener Console::listener() {
-  using Clock = std::chrono::steady_clock;
-  return {[this, start = Clock::now()](double fraction) {
-            show_progress(fraction, std::chrono::duration<double>(Clock::now() - start).count());
-          },
+  return {[this, watch = Stopwatch()](double fraction) { show_progress(fraction, watch.seconds()); },
           [this](const std::string& note) { show_line(note); },
-          [this](const std::string& warning) { show_line("warning: " + warning); }};
+          [this](const std::string& warning) { show_line(std::string(kWarningPrefix) + warning); }};
 }
 
 bool Console::is_due(double elapsed_seconds) const {

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "host/batch/batch_folder.hpp"
+#include "host/batch/program_report.hpp"
 #include "host/batch/run_batch.hpp"
 #include "host/batch/slurm.hpp"
 #include "host/cli/arguments.hpp"
@@ -18,15 +19,9 @@
 namespace rpca {
 namespace {
 
-constexpr int kExitFailure = 1;
-constexpr int kExitBadInput = 2;
-
-std::string choose_job(const JobList& jobs, const Arguments& arguments,
-                       const std::optional<ConfigFile>& config) {
-  std::vector<std::string> names;
-  for (const auto& job : jobs) names.push_back(job->info().name);
+std::string choose_job(const Arguments& arguments, const std::optional<ConfigFile>& config) {
   std::string name = arguments.job;
-  if (config && (name.empty() || config->has_job())) name = config->job(names);
+  if (config && (name.empty() || config->has_job())) name = config->job(job_names());
   if (!arguments.job.empty() && name != arguments.job) {
     throw InputError(fmt::format("{} is a config file for '{}', not for '{}': leave the command out",
                                  arguments.config.value_or("").string(), name, arguments.job));
@@ -55,22 +50,19 @@ Arguments with_config_of_folder(Arguments arguments) {
   return arguments;
 }
 
-Request make_request(const JobList& jobs, const Arguments& arguments,
+Request make_request(const JobSetup& setup, const Arguments& arguments,
                      const std::optional<ConfigFile>& config) {
-  Request request{choose_job(jobs, arguments, config)};
-  if (config) {
-    request.from_file = [&config](const OptionSet& keys) { config->apply(keys); };
-    if (const std::optional<ConfigPart> batch = config->batch()) request.read_batch(*batch);
-  }
+  const JobInfo info = setup.job->info();
+  Request request{info.name, info.positional};
+  if (config) request.read_config(*config, setup.job_keys);
   if (!arguments.each.empty()) request.set_inputs(arguments.each);
   if (!request.entries.empty() && !arguments.positionals.empty()) {
     throw InputError(fmt::format("'{}' is an input beside those of a batch: list them all after --each",
                                  arguments.positionals.front()));
   }
   for (const KeyAssignment& sweep : arguments.sweeps)
-    with_flag(sweep.flag, [&] { request.add_sweep(sweep.key, sweep.value); });
-  request.from_command_line = [&arguments,
-                               input = JobSetup(request.job).job->info().positional](const OptionSet& keys) {
+    with_flag(sweep.flag, [&] { request.add_sweep(setup.job_keys.at(sweep.key), sweep.value); });
+  request.from_command_line = [&arguments, input = info.positional](const OptionSet& keys) {
     if (!arguments.positionals.empty()) keys.at(input).assign(arguments.positionals, {});
     for (const KeyAssignment& given : arguments.assignments)
       with_flag(given.flag, [&] { assign_argument(keys.at(given.key), given.value); });
@@ -108,13 +100,12 @@ void submit_plan(const Plan& plan, const JobSetup& setup, bool dry_run, const Ru
   std::cout << jobs.array << ' ' << jobs.merge << '\n';
 }
 
-void run(const JobList& jobs, Arguments arguments) {
+void run(Arguments arguments) {
   if (arguments.action == Action::kMerge && !arguments.config) arguments = with_config_of_folder(arguments);
   std::optional<ConfigFile> config;
   if (arguments.config) config.emplace(*arguments.config);
-  const Request request = make_request(jobs, arguments, config);
-
-  JobSetup setup(request.job);
+  JobSetup setup(choose_job(arguments, config));
+  const Request request = make_request(setup, arguments, config);
   request.from_file(setup.all_keys);
   request.from_command_line(setup.all_keys);
   RunOptions& options = setup.options;
@@ -124,21 +115,18 @@ void run(const JobList& jobs, Arguments arguments) {
 
   Console console(std::cerr, isatty(STDERR_FILENO) != 0);
   const RunListener listener = arguments.quiet ? RunListener() : console.listener();
-  const bool is_plain = !request.is_batch() && arguments.action != Action::kSubmit;
-  const std::filesystem::path output = options.output.value_or(usual_output(arguments, request, setup));
-  if (output.empty()) throw InputError("'output' is empty: name a folder");
-  if (!is_plain || setup.job->info().needs_output) options.output = output;
-  if (is_plain) {
-    run_job(*setup.job, options, listener);
-  } else if (arguments.action == Action::kSubmit) {
-    submit_plan(make_plan(request, output), setup, arguments.dry_run, listener);
+  const bool is_submitted = arguments.action == Action::kSubmit;
+  if (!options.output && (is_submitted || request.is_batch() || setup.job->info().needs_output))
+    options.output = usual_output(arguments, request, setup);
+  if (is_submitted) {
+    submit_plan(make_plan(request, *options.output), setup, arguments.dry_run, listener);
   } else {
-    run_batch(make_plan(request, output), options, setup.spread.workers, listener);
+    run_request(request, setup, listener);
   }
 }
 
 int report(const char* message, int status) {
-  std::cerr << "error: " << message << '\n';
+  std::cerr << kErrorPrefix << message << '\n';
   return status;
 }
 
@@ -146,8 +134,7 @@ int report(const char* message, int status) {
 
 int run_command(int argc, const char* const* argv) {
   try {
-    const JobList jobs = all_jobs();
-    if (const std::optional<Arguments> arguments = parse_arguments(argc, argv, jobs)) run(jobs, *arguments);
+    if (const std::optional<Arguments> arguments = parse_arguments(argc, argv, all_jobs())) run(*arguments);
     return 0;
   } catch (const InputError& error) {
     return report(error.what(), kExitBadInput);

@@ -1,1 +1,1 @@
-rpca_module(config PUBLIC rpca_core PRIVATE fmt::fmt yaml-cpp)
+rpca_module(config PUBLIC rpca_core PRIVATE rpca_text fmt::fmt yaml-cpp)

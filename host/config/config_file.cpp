@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "host/config/yaml_text.hpp"
+#include "host/text/text.hpp"
 
 namespace rpca {
 namespace {
@@ -84,6 +85,10 @@ void check_not_decimal(const Option& option, const std::string& text) {
 
 }  // namespace
 
+bool has_own_batch_key(const OptionSet& options) {
+  return std::ranges::count(options.all(), kBatchKey, &Option::key) > 0;
+}
+
 class ConfigFile::Document {
  public:
   explicit Document(std::filesystem::path path) : path_(std::move(path)) {
@@ -106,8 +111,7 @@ class ConfigFile::Document {
   std::string job(const std::vector<std::string>& names) const {
     const YAML::Node node = root_[kJobKey];
     if (node && std::ranges::find(names, node.Scalar()) != names.end()) return node.Scalar();
-    std::string list;
-    for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
+    const std::string list = comma_list(names);
     if (!node) fail(root_.Mark(), fmt::format("'job' is missing: add 'job: NAME', with one of {}", list));
     fail(node.Mark(), fmt::format("unknown job '{}'; the nearest is '{}' (the jobs are {})", node.Scalar(),
                                   nearest_word(node.Scalar(), names), list));
@@ -176,7 +180,9 @@ ConfigFile::~ConfigFile() = default;
 bool ConfigFile::has_job() const { return document_->has_job(); }
 std::string ConfigFile::job(const std::vector<std::string>& names) const { return document_->job(names); }
 void ConfigFile::apply(const OptionSet& options) const {
-  document_->apply(options, document_->root(), {kJobKey, kVersionKey, kBatchKey});
+  std::vector<std::string> not_options{kJobKey, kVersionKey};
+  if (batch(options)) not_options.emplace_back(kBatchKey);
+  document_->apply(options, document_->root(), not_options);
 }
 
 struct ConfigPart::Place {
@@ -184,9 +190,10 @@ struct ConfigPart::Place {
   YAML::Node node;
 };
 
-std::optional<ConfigPart> ConfigFile::batch() const {
+std::optional<ConfigPart> ConfigFile::batch(const OptionSet& options) const {
   const YAML::Node node = document_->root()[kBatchKey];
-  return node ? std::optional(ConfigPart({*document_, node})) : std::nullopt;
+  if (!node || (!node.IsMap() && has_own_batch_key(options))) return std::nullopt;
+  return ConfigPart({*document_, node});
 }
 
 ConfigPart::ConfigPart(const Place& place) : place_(std::make_shared<Place>(place)) {}

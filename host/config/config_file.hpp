@@ -12,6 +12,9 @@ inline constexpr int kConfigFormatVersion = 1;
 /// The top-level key under which a file lists many runs of its job.
 inline constexpr const char* kBatchKey = "batch";
 
+/// Whether a job has a key of that name too, as `pca fit` does. A plain value there is then the job's.
+bool has_own_batch_key(const OptionSet& options);
+
 class ConfigPart;
 
 /// A YAML file that describes one job. Every fault in it is an InputError with the file and the line.
@@ -25,8 +28,8 @@ class ConfigFile {
   std::string job(const std::vector<std::string>& names) const;
   /// Sets the options that the file names. Its relative paths start at its own folder.
   void apply(const OptionSet& options) const;
-  /// What the file has under `kBatchKey`, which `apply` leaves out.
-  std::optional<ConfigPart> batch() const;
+  /// The runs that the file lists for a job with these options, which `apply` leaves out.
+  std::optional<ConfigPart> batch(const OptionSet& options) const;
 
  private:
   friend class ConfigPart;

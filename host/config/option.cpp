@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <optional>
+
+#include "host/config/quoted_yaml.hpp"
+#include "host/text/text.hpp"
 
 namespace rpca {
 namespace {
@@ -15,17 +16,11 @@ namespace {
 constexpr std::string_view kByteUnits = "KMGT";
 constexpr double kLargestExactInteger = 9007199254740992.0;
 
-std::string lowered(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  return read_whole(text, number) ? std::optional(number) : std::nullopt;
 }
 
 /// Also takes whole numbers written as 1e3 or 10.0.
@@ -45,7 +40,7 @@ std::optional<bool> parse_bool(const std::string& word) {
 std::optional<Index> parse_bytes(std::string_view word) {
   if (word.ends_with('b')) word.remove_suffix(word.ends_with("ib") ? 2 : 1);
   if (word.empty()) return std::nullopt;
-  const auto unit = kByteUnits.find(static_cast<char>(std::toupper(static_cast<unsigned char>(word.back()))));
+  const auto unit = lower_case(kByteUnits).find(word.back());
   const int shift = unit == std::string_view::npos ? 0 : 10 * static_cast<int>(unit + 1);
   if (shift > 0) word.remove_suffix(1);
   if (word.ends_with(' ')) word.remove_suffix(1);
@@ -76,22 +71,6 @@ std::string resolve_path(const std::string& text, const std::filesystem::path& b
       climbs ? std::filesystem::weakly_canonical(whole, error) : whole.lexically_normal();
   if (error) return whole;
   return plain.has_filename() ? plain : plain.parent_path();
-}
-
-std::string quoted_yaml(const std::string& text) {
-  std::string result = "\"";
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (letter == '"' || letter == '\\') result += '\\';
-    result += code < ' ' || code == 127 ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
-  }
-  return result + '"';
-}
-
-std::string joined(const std::vector<std::string>& words) {
-  std::string result;
-  for (const std::string& word : words) result += (&word == words.data() ? "" : ", ") + word;
-  return result;
 }
 
 }  // namespace
@@ -146,7 +125,7 @@ std::string Option::expectation() const {
       text = "a size (such as 2G)";
       break;
     case Type::kChoice:
-      text = "one of " + joined(binding_.choices);
+      text = "one of " + comma_list(binding_.choices);
       break;
   }
   const auto bound = [&](const Bound& limit) {
@@ -182,7 +161,7 @@ std::string Option::to_yaml(const Scalar& scalar) const {
 std::string Option::yaml() const {
   std::vector<std::string> texts;
   for (const Scalar& scalar : value()) texts.push_back(to_yaml(scalar));
-  return is_list() ? '[' + joined(texts) + ']' : texts.front();
+  return is_list() ? '[' + comma_list(texts) + ']' : texts.front();
 }
 
 void Option::refuse(const std::string& given) const {
@@ -192,7 +171,7 @@ void Option::refuse(const std::string& given) const {
 }
 
 Option::Scalar Option::parse(const std::string& text, const std::filesystem::path& base) const {
-  const std::string word = lowered(text);
+  const std::string word = lower_case(text);
   if (may_be_auto() && word == "auto") return {};
   if (text.find('\0') != std::string::npos) refuse(quoted_yaml(text));
   const auto parsed = [&](const auto& result) -> Scalar {

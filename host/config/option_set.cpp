@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
+
+#include "host/text/text.hpp"
 
 namespace rpca {
 namespace {
@@ -11,8 +12,7 @@ namespace {
 /// Counts insertions, deletions, replacements and swaps of neighbours, ignoring case.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [&](std::size_t i, std::size_t j) {
-    return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
-           std::tolower(static_cast<unsigned char>(b[j - 1]));
+    return lower_case(a[i - 1]) == lower_case(b[j - 1]);
   };
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {

@@ -4,10 +4,9 @@
 #include <fmt/core.h>
 #include <sched.h>
 
-#include <charconv>
-
 #include "host/device/allocation.hpp"
 #include "host/device/gpu.hpp"
+#include "host/text/text.hpp"
 #include "kernels/cpu/cpu_device.hpp"
 
 namespace rpca {
@@ -15,12 +14,10 @@ namespace {
 
 int gpu_ordinal(const std::string& choice) {
   if (choice == "cuda") return 0;
-  if (const std::string_view prefix = "cuda:"; choice.starts_with(prefix)) {
-    const char* end = choice.data() + choice.size();
-    int ordinal = -1;
-    if (std::from_chars(choice.data() + prefix.size(), end, ordinal).ptr == end && ordinal >= 0)
-      return ordinal;
-  }
+  constexpr std::string_view kPrefix = "cuda:";
+  int ordinal = -1;
+  if (choice.starts_with(kPrefix) && read_whole(choice.substr(kPrefix.size()), ordinal) && ordinal >= 0)
+    return ordinal;
   throw InputError(fmt::format("unknown device '{}': use auto, cpu, cuda or cuda:N", choice));
 }
 

@@ -1,4 +1,4 @@
-rpca_module(io PUBLIC rpca_core PRIVATE rpca_loader fmt::fmt Threads::Threads ZLIB::ZLIB)
+rpca_module(io PUBLIC rpca_core rpca_text PRIVATE rpca_loader fmt::fmt Threads::Threads ZLIB::ZLIB)
 
 # matio loads HDF5 and some thirty other libraries, which only MATLAB files should wait for.
 rpca_on_demand(matlab FOLDER matlab LOADED_BY rpca_io PRIVATE rpca_core Matio::Matio)

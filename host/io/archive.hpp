@@ -2,7 +2,7 @@
 
 // The bytes of a checkpoint. `pack` and `unpack` take plain values, strings, pairs, vectors, sets and
 // optionals of them, and any type with a `transfer(archive)` member or a `transfer(archive, value)` function
-// beside it. Plain values keep this build's layout, so only the same release reads them back.
+// beside it. A plain value is stored as it lies in memory, so a change to its struct is a change of format.
 
 #include <cstring>
 #include <optional>

@@ -76,8 +76,7 @@ PointFile read_c3d(const std::filesystem::path& path) {
 PointFile read_c3d(const std::filesystem::path& path) {
   throw InputError(
       fmt::format("{}: reading C3D needs the ezc3d library, which this build lacks; run scripts/get-ezc3d "
-                  "and build again, or "
-                  "export the file as TRC",
+                  "and build again, or export the file as TRC",
                   path.string()));
 }
 #endif

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 
 namespace rpca {
@@ -13,12 +12,6 @@ using namespace std::string_view_literals;
 constexpr std::array kSpaces{" "sv, "\t"sv, "\u00A0"sv, "\u202F"sv, "\u200B"sv, "\uFEFF"sv, "\x1A"sv};
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kNowhere = std::string_view::npos;
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
 
 /// Whether the mark at `at` could separate thousands.
 bool could_group(std::string_view text, std::size_t at) {
@@ -37,15 +30,13 @@ void replace_all(std::string& text, std::string_view from, char to) {
 
 }  // namespace
 
-std::string_view trim_cell(std::string_view cell) {
-  const auto is_visible = [](char letter) { return static_cast<signed char>(letter) > ' '; };
-  while (!cell.empty() && !(is_visible(cell.front()) && is_visible(cell.back()))) {
-    const std::size_t before = cell.size();
+std::string_view trim_spaces(std::string_view cell) {
+  for (std::size_t before = 0; cell.size() != before;) {
+    before = cell.size();
     for (const std::string_view space : kSpaces) {
       if (cell.starts_with(space)) cell.remove_prefix(space.size());
       if (cell.ends_with(space)) cell.remove_suffix(space.size());
     }
-    if (cell.size() == before) break;
   }
   return cell;
 }

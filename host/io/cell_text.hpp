@@ -2,22 +2,22 @@
 
 // The meaning of one cell of a table.
 
-#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "host/text/text.hpp"
+
 namespace rpca {
 
-/// Whether all of `text` is a number as C writes it.
-template <class Number>
-bool read_whole(std::string_view text, Number& value) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end();
-}
-
 /// Without outer spaces, no-break and zero-width ones included.
-std::string_view trim_cell(std::string_view cell);
+std::string_view trim_spaces(std::string_view cell);
+
+/// The same, and quick for the many cells that have none.
+inline std::string_view trim_cell(std::string_view cell) {
+  const auto is_visible = [](char letter) { return static_cast<signed char>(letter) > ' '; };
+  return cell.empty() || (is_visible(cell.front()) && is_visible(cell.back())) ? cell : trim_spaces(cell);
+}
 
 /// A column's name in lower case, without a leading `#` or a unit in brackets.
 std::string plain_column_name(std::string_view cell);

@@ -1,46 +1,67 @@
 #include "host/io/csv_writer.hpp"
 
+#include <algorithm>
+
 namespace rpca {
+namespace {
 
-CsvWriter::CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& columns)
-    : file_(path), columns_(columns.size()) {
-  require(!columns.empty(), "a table with columns");
-  for (const std::string& column : columns) {
-    add(column);
-    pending_ += ',';
-  }
-  end_row();
+bool needs_quotes(char letter) {
+  return letter == ',' || letter == ';' || letter == '"' || letter == '\t' || letter == '\r' ||
+         letter == '\n';
 }
 
-void CsvWriter::row_of(const std::vector<std::variant<double, std::string>>& cells) {
+}  // namespace
+
+CsvRows::CsvRows(std::size_t columns, CsvAudience audience) : columns_(columns), audience_(audience) {
+  require(columns > 0, "a table with columns");
+}
+
+void CsvRows::row_of(const std::vector<CsvCell>& cells) {
   require(cells.size() == columns_, "one cell per column");
-  for (const auto& cell : cells) {
+  for (const CsvCell& cell : cells) {
     std::visit([this](const auto& held) { add(held); }, cell);
-    pending_ += ',';
+    text_ += ',';
   }
-  end_row();
+  text_.back() = '\n';
 }
 
-void CsvWriter::add(std::string_view text) {
-  // Quotes do not stop a spreadsheet from running a cell as a formula; a leading apostrophe does.
-  const bool is_formula = text.substr(0, 1).find_first_of("=+-@\t\r") == 0;
-  const bool needs_quotes = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
-  if (needs_quotes) pending_ += '"';
-  if (is_formula) pending_ += '\'';
-  for (const char letter : text) pending_.append(letter == '"' ? 2 : 1, letter);
-  if (needs_quotes) pending_ += '"';
+void CsvRows::add(std::string_view text) {
+  const bool is_quoted = std::ranges::any_of(text, needs_quotes);
+  if (is_quoted) text_ += '"';
+  if (audience_ == CsvAudience::kSpreadsheets && !text.empty() && starts_formula(text.front())) text_ += '\'';
+  for (const char letter : text) {
+    if (letter == '"') text_ += '"';
+    text_ += letter;
+  }
+  if (is_quoted) text_ += '"';
 }
 
-void CsvWriter::end_row() {
+std::string csv_header(const std::vector<std::string>& columns) {
+  CsvRows header(columns.size());
+  header.row_of({columns.begin(), columns.end()});
+  return header.text();
+}
+
+CsvWriter::CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& columns,
+                     CsvAudience audience)
+    : file_(path), pending_(columns.size(), audience) {
+  pending_.text() = csv_header(columns);
+}
+
+void CsvWriter::row_of(const std::vector<CsvCell>& cells) {
+  pending_.row_of(cells);
+  flush_if_long();
+}
+
+void CsvWriter::flush_if_long() {
   constexpr std::size_t kBlockBytes = std::size_t{1} << 18;
-  pending_.back() = '\n';
-  if (pending_.size() < kBlockBytes) return;
-  file_.append(pending_);
-  pending_.clear();
+  if (pending_.text().size() < kBlockBytes) return;
+  file_.append(pending_.text());
+  pending_.text().clear();
 }
 
 void CsvWriter::finish() {
-  file_.append(pending_);
+  file_.append(pending_.text());
   file_.close();
 }
 

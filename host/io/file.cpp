@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <random>
 #include <utility>
@@ -91,9 +92,14 @@ void replace_file(const std::filesystem::path& path, std::string_view bytes,
                   const std::function<void(const std::filesystem::path&)>& before_rename) {
   const std::filesystem::path temporary =
       path.parent_path() / fmt::format(".rpca-{:08x}", std::random_device()());
-  write_file(temporary, bytes);
-  if (before_rename) before_rename(temporary);
-  if (std::rename(temporary.c_str(), path.c_str()) != 0) throw_write_error(path, errno);
+  try {
+    write_file(temporary, bytes);
+    if (before_rename) before_rename(temporary);
+    if (std::rename(temporary.c_str(), path.c_str()) != 0) throw_write_error(path, errno);
+  } catch (...) {
+    unlink(temporary.c_str());
+    throw;
+  }
 }
 
 }  // namespace rpca

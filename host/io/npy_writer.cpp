@@ -17,17 +17,10 @@ Index product(const std::vector<Index>& lengths) {
 }  // namespace
 
 std::string npy_header(NpyType type, const std::vector<Index>& shape, NpyOrder order, Index bytes) {
+  // The signature, version 1.0 and the length itself take ten bytes.
   const Index length_after = bytes - 10;
-  std::string text = {'\x93',
-                      'N',
-                      'U',
-                      'M',
-                      'P',
-                      'Y',
-                      1,
-                      0,
-                      static_cast<char>(length_after % 256),
-                      static_cast<char>(length_after / 256)};
+  std::string text = "\x93NUMPY";
+  text += {1, 0, static_cast<char>(length_after % 256), static_cast<char>(length_after / 256)};
   text +=
       fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': (", type.bytes == 1 ? '|' : '<',
                   static_cast<char>(type.kind), type.bytes, order == NpyOrder::kFortran ? "True" : "False");

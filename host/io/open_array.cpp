@@ -1,12 +1,11 @@
 #include "host/io/open_array.hpp"
 
-#include <strings.h>
-
 #include <fstream>
 
 #include "host/io/mat_file.hpp"
 #include "host/io/npy.hpp"
 #include "host/io/table_matrix.hpp"
+#include "host/text/text.hpp"
 
 namespace rpca {
 namespace {
@@ -19,11 +18,9 @@ ArrayFormat array_format(const std::filesystem::path& path) {
   std::string start(8, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   if (start.starts_with("\x93NUMPY")) return ArrayFormat::kNumpy;
-  const auto is_named = [&](const char* extension) {
-    return strcasecmp(path.extension().c_str(), extension) == 0;
-  };
-  if (start == "MATLAB 5" || start == "MATLAB 7" || is_named(".mat")) return ArrayFormat::kMatlab;
-  return is_named(".npy") || is_named(".npz") ? ArrayFormat::kNumpy : ArrayFormat::kNone;
+  if (start == "MATLAB 5" || start == "MATLAB 7" || has_extension(path, {".mat"}))
+    return ArrayFormat::kMatlab;
+  return has_extension(path, {".npy", ".npz"}) ? ArrayFormat::kNumpy : ArrayFormat::kNone;
 }
 
 }  // namespace

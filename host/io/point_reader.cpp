@@ -5,9 +5,10 @@
 #include <map>
 
 #include "host/io/c3d_reader.hpp"
-#include "host/io/cell_text.hpp"
 #include "host/io/points.hpp"
 #include "host/io/table_reader.hpp"
+#include "host/text/text.hpp"
+#include "kernels/core/thread_pool.hpp"
 
 namespace rpca {
 namespace {
@@ -30,7 +31,7 @@ std::optional<Coordinates> read_coordinates(const TableReader& table, const Colu
   return at;
 }
 
-PointFile read_csv(TableReader& table, std::size_t frame_column, const Columns& columns,
+PointFile read_csv(TableReader table, std::size_t frame_column, const Columns& columns,
                    std::optional<std::size_t> label_column) {
   PointFile file{.geometry = columns.size() == 3 ? Geometry::kSpace : Geometry::kPlane};
   std::map<std::string, int> labels;
@@ -49,6 +50,25 @@ PointFile read_csv(TableReader& table, std::size_t frame_column, const Columns& 
     } else {
       file.empty_frames.push_back(frame);
     }
+  }
+  return file;
+}
+
+PointFile read_unlabelled_csv(const TableReader& table, std::size_t frame_column, const Columns& columns,
+                              int threads) {
+  const std::vector<TableReader> tables = table.divide(threads);
+  std::vector<PointFile> parts(tables.size());
+  ThreadPool(static_cast<int>(parts.size())).run(std::ssize(parts), [&](Index part) {
+    parts[part] = read_csv(tables[part], frame_column, columns, std::nullopt);
+  });
+  if (parts.size() == 1) return std::move(parts.front());
+  PointFile file{.geometry = parts.front().geometry};
+  std::size_t points = 0;
+  for (const PointFile& part : parts) points += part.detections.size();
+  file.detections.reserve(points);
+  for (const PointFile& part : parts) {
+    file.detections.insert(file.detections.end(), part.detections.begin(), part.detections.end());
+    file.empty_frames.insert(file.empty_frames.end(), part.empty_frames.begin(), part.empty_frames.end());
   }
   return file;
 }
@@ -138,7 +158,7 @@ PointFile read_trc(TableReader& table) {
   return file;
 }
 
-PointFile read_table(const std::filesystem::path& path, PointLabels labels) {
+PointFile read_table(const std::filesystem::path& path, PointLabels labels, int threads) {
   TableReader table(path);
   if (table.find_header({"datarate", "numframes"})) return read_trc(table);
   const bool may_be_mot = labels == PointLabels::kIgnored;
@@ -146,9 +166,10 @@ PointFile read_table(const std::filesystem::path& path, PointLabels labels) {
   if (table.find_header({"frame", "x", "y"})) {
     Columns columns{table.required_column("x"), table.required_column("y")};
     if (table.column("z")) columns.push_back(table.required_column("z"));
-    std::optional<std::size_t> label_column;
-    if (labels == PointLabels::kRequired) label_column = table.required_column("particle");
-    return read_csv(table, table.required_column("frame"), columns, label_column);
+    const std::size_t frame = table.required_column("frame");
+    return labels == PointLabels::kRequired
+               ? read_csv(table, frame, columns, table.required_column("particle"))
+               : read_unlabelled_csv(table, frame, columns, threads);
   }
   // A table with other names for its columns is not a list of boxes.
   for (const std::string_view name : {"frame", "x", "y"}) {
@@ -164,9 +185,8 @@ PointFile read_table(const std::filesystem::path& path, PointLabels labels) {
 
 }  // namespace
 
-PointFile read_points(const std::filesystem::path& path, PointLabels labels) {
-  const bool is_c3d = plain_column_name(path.extension().string()) == ".c3d";
-  PointFile file = is_c3d ? read_c3d(path) : read_table(path, labels);
+PointFile read_points(const std::filesystem::path& path, PointLabels labels, int threads) {
+  PointFile file = has_extension(path, {".c3d"}) ? read_c3d(path) : read_table(path, labels, threads);
   file.name = path.string();
   if (file.detections.empty()) throw InputError(file.name + ": the file holds no points");
   return file;

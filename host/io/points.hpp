@@ -57,7 +57,7 @@ struct PointFile {
 enum class PointLabels : std::uint8_t { kIgnored, kRequired };
 
 /// Reads CSV, MOTChallenge, TRC or C3D. Throws InputError.
-PointFile read_points(const std::filesystem::path& path, PointLabels labels);
+PointFile read_points(const std::filesystem::path& path, PointLabels labels, int threads = 1);
 
 struct LinkedPoint {
   /// NaN if lost.

@@ -34,9 +34,15 @@ bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
 
 }  // namespace
 
-TableReader::TableReader(const std::filesystem::path& path) : path_(path), file_(path), text_(file_.bytes()) {
+TableReader::TableReader(const std::filesystem::path& path) : path_(path) {
+  const auto file = std::make_shared<const MappedFile>(path);
+  text_ = file->bytes();
+  owner_ = file;
   if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
-    text_ = converted_ = to_utf8(text_, "UTF-16").value_or(std::string(1, '\0'));
+    const auto converted =
+        std::make_shared<const std::string>(to_utf8(text_, "UTF-16").value_or(std::string(1, '\0')));
+    text_ = *converted;
+    owner_ = converted;
   }
   if (text_.starts_with("\uFEFF")) text_.remove_prefix(3);
   if (text_.substr(0, 4096).find('\0') != std::string_view::npos) {
@@ -44,22 +50,25 @@ TableReader::TableReader(const std::filesystem::path& path) : path_(path), file_
   }
 }
 
-std::string_view TableReader::split_cell(std::size_t& at) {
-  const std::size_t size = text_.size();
-  while (at < size && (text_[at] == ' ' || (separator_ == ' ' && text_[at] == '\t'))) ++at;
-  const std::size_t start = at;
-  if (at < size && text_[at] == '"') {
-    // A doubled quote closes and opens again.
-    while (at < size && text_[at] == '"') {
-      const std::size_t close = text_.find('"', at + 1);
-      quote_is_open_ = close == std::string_view::npos;
-      at = quote_is_open_ ? size : close + 1;
-    }
-    next_.line += std::ranges::count(text_.substr(start, at - start), '\n');
+inline std::string_view TableReader::split_cell(const char*& at) {
+  const char* const end = text_.end();
+  const char separator = separator_;
+  // Tabs count among the spaces that separate cells.
+  const char blank = separator == ' ' ? '\t' : ' ';
+  const char other_separator = separator == ' ' ? '\t' : separator;
+  const char* const start =
+      std::find_if(at, end, [=](char letter) { return letter != ' ' && letter != blank; });
+  const char* rest = start;
+  // A doubled quote closes and opens again.
+  while (rest != end && *rest == '"') {
+    const char* const close = std::find(rest + 1, end, '"');
+    quote_is_open_ = close == end;
+    rest = quote_is_open_ ? end : close + 1;
   }
-  const char blank = separator_ == ' ' ? '\t' : separator_;
-  while (at < size && text_[at] != separator_ && text_[at] != blank && !ends_line(text_[at])) ++at;
-  const std::string_view cell = trim_cell(text_.substr(start, at - start));
+  at = std::find_if(rest, end, [=](char letter) {
+    return letter == separator || letter == other_separator || ends_line(letter);
+  });
+  const std::string_view cell = trim_cell({start, at});
   const bool is_quoted = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
   return is_quoted ? trim_cell(cell.substr(1, cell.size() - 2)) : cell;
 }
@@ -68,16 +77,17 @@ std::string_view TableReader::split_cell(std::size_t& at) {
 bool TableReader::split_row() {
   cells_.clear();
   quote_is_open_ = false;
-  while (cells_.empty() && next_.offset < text_.size()) {
-    line_ = ++next_.line;
-    std::size_t at = next_.offset;
+  while (cells_.empty() && next_ < text_.size()) {
+    row_ = next_;
+    const char* at = &text_[row_];
     for (;; ++at) {
       if (cells_.size() == kMostCells)
         refuse(fmt::format("a row may have {} cells; save the numbers as .npy", kMostCells));
-      cells_.push_back(split_cell(at));
-      if (at >= text_.size() || ends_line(text_[at])) break;
+      const std::string_view cell = split_cell(at);
+      cells_.emplace_back(cell.data(), cell.size());
+      if (at == text_.end() || ends_line(*at)) break;
     }
-    next_.offset = at + (text_.substr(at).starts_with("\r\n") ? 2 : 1);
+    next_ = at - text_.begin() + (std::string_view(at, text_.end()).starts_with("\r\n") ? 2 : 1);
     written_cells_ = cells_.size();
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   }
@@ -86,20 +96,20 @@ bool TableReader::split_row() {
 
 /// Tries each separator on the rows ahead, and keeps the one that finds the earliest row. Returns its start.
 template <class Test>
-std::optional<TableReader::Place> TableReader::find_row(Test is_wanted) {
-  const Place start = next_;
-  std::optional<Place> found;
-  Index found_line = 0;
+std::optional<std::size_t> TableReader::find_row(Test is_wanted) {
+  const std::size_t start = next_;
+  std::optional<std::size_t> found;
+  std::size_t found_row = 0;
   char found_separator = separator_;
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
     separator_ = separator;
     next_ = start;
     for (int row = 0; row < kRowsSearched; ++row) {
-      const Place before = next_;
-      if (!split_row() || (found && line_ >= found_line)) break;
+      const std::size_t before = next_;
+      if (!split_row() || (found && row_ >= found_row)) break;
       if (!is_wanted()) continue;
       found = before;
-      found_line = line_;
+      found_row = row_;
       found_separator = separator;
     }
   }
@@ -114,7 +124,7 @@ std::optional<TableReader::Place> TableReader::find_row(Test is_wanted) {
 }
 
 void TableReader::find_decimal_mark() {
-  const Place start = next_;
+  const std::size_t start = next_;
   decimal_mark_ = 0;
   bool has_comma = false;
   for (int row = 0; row < kRowsSearched && decimal_mark_ == 0 && split_row(); ++row) {
@@ -139,26 +149,27 @@ bool TableReader::find_header(const std::vector<std::string_view>& names) {
   // NumPy writes "# frame x y".
   if (separator_ == ' ' && header_.front() == "#") header_.erase(header_.begin());
   width_ = header_.size();
-  const Place after = next_;
-  const Index line = line_;
+  const std::size_t after = next_;
+  const std::size_t header_row = row_;
   if (!split_row() || !std::ranges::all_of(cells_, is_unit)) next_ = after;
   cells_ = header_;
-  line_ = line;
+  row_ = header_row;
   return true;
 }
 
 bool TableReader::find_numbers(std::size_t least_cells) {
-  const Place top = next_;
-  const std::optional<Place> start = find_row([&] {
+  const std::size_t top = next_;
+  const std::optional<std::size_t> start = find_row([&] {
+    if (written_cells_ < least_cells || is_comment()) return false;
     std::size_t numbers = 0;
     for (std::size_t column = 0; column < written_cells_; ++column) numbers += is_text(column) ? 0 : 1;
     // Empty cells pad a title, and stand for missing numbers.
     const std::size_t padding = written_cells_ - cells_.size();
-    return written_cells_ >= least_cells && !is_comment() && 2 * (numbers - padding) > cells_.size();
+    return 2 * (numbers - padding) > cells_.size();
   });
   if (!start) return false;
   cells_.clear();
-  for (next_ = top; next_.offset < start->offset;) split_row();
+  for (next_ = top; next_ < *start;) split_row();
   return true;
 }
 
@@ -190,7 +201,28 @@ std::size_t TableReader::required_column(std::string_view name) const {
   return *found;
 }
 
-std::size_t TableReader::count_lines() const { return std::ranges::count(text_, '\n') + 1; }
+std::size_t TableReader::count_lines() const {
+  std::size_t lines = 1;
+  for (auto at = text_.find('\n', next_); at != std::string_view::npos; at = text_.find('\n', at + 1))
+    ++lines;
+  return lines;
+}
+
+std::vector<TableReader> TableReader::divide(int most) const {
+  constexpr std::size_t kLeastBytes = std::size_t{1} << 17;
+  // Within quotes, a line break ends no row.
+  if (most == 1 || text_.find('"', next_) != std::string_view::npos) return {*this};
+  const std::size_t bytes = greater(text_.size() / most, kLeastBytes);
+  std::vector<TableReader> parts;
+  std::size_t start = next_;
+  do {
+    TableReader& part = parts.emplace_back(*this);
+    part.text_ = text_.substr(0, text_.find('\n', start + bytes));
+    part.next_ = start;
+    start = part.text_.size() + 1;
+  } while (start < text_.size());
+  return parts;
+}
 
 bool TableReader::next_row() {
   while (split_row()) {
@@ -206,7 +238,8 @@ bool TableReader::next_row() {
 }
 
 std::string TableReader::text(std::size_t column) const {
-  std::optional<std::string> text = to_utf8(cell(column), "UTF-8");
+  const bool is_ascii = std::ranges::all_of(cell(column), [](unsigned char letter) { return letter < 0x80; });
+  std::optional<std::string> text = is_ascii ? std::string(cell(column)) : to_utf8(cell(column), "UTF-8");
   if (!text) refuse(fmt::format("cell {} is not UTF-8 text; save the file as UTF-8", column + 1));
   for (std::size_t at = text->find("\"\""); at != std::string::npos; at = text->find("\"\"", at + 1)) {
     text->erase(at, 1);
@@ -236,8 +269,15 @@ Index TableReader::integer(std::size_t column) const {
   return static_cast<Index>(value);
 }
 
+Index TableReader::line_number() const {
+  Index line = 1;
+  for (std::size_t at = 0; at < row_; ++at)
+    line += ends_line(text_[at]) && text_.substr(at, 2) != "\r\n" ? 1 : 0;
+  return line;
+}
+
 void TableReader::refuse(const std::string& problem) const {
-  throw InputError(fmt::format("{}, line {}: {}", path_.string(), line_, problem));
+  throw InputError(fmt::format("{}, line {}: {}", path_.string(), line_number(), problem));
 }
 
 void TableReader::refuse_cell(std::size_t column, const char* problem) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,8 +33,10 @@ class TableReader {
   /// A row with more cells than this is refused. It starts as the width of the header.
   void set_width(std::size_t cells) { width_ = cells; }
 
-  /// For reserving memory.
+  /// About how many rows are left, for reserving memory.
   std::size_t count_lines() const;
+  /// Up to `most` readers that share the rows that are left, in order. Each may go to another thread.
+  std::vector<TableReader> divide(int most) const;
   bool next_row();
   /// The cells of the current row, which is the header after find_header.
   std::size_t cells() const { return cells_.size(); }
@@ -50,27 +53,23 @@ class TableReader {
   [[noreturn]] void refuse(const std::string& problem) const;
 
  private:
-  struct Place {
-    std::size_t offset = 0;
-    Index line = 0;
-  };
-
   std::string_view cell(std::size_t column) const { return column < cells_.size() ? cells_[column] : ""; }
   bool is_comment() const;
+  Index line_number() const;
   bool split_row();
-  std::string_view split_cell(std::size_t& at);
+  std::string_view split_cell(const char*& at);
   template <class Test>
-  std::optional<Place> find_row(Test is_wanted);
+  std::optional<std::size_t> find_row(Test is_wanted);
   void find_decimal_mark();
   [[noreturn]] void refuse_cell(std::size_t column, const char* problem) const;
 
   std::filesystem::path path_;
-  MappedFile file_;
-  std::string converted_;
+  /// Keeps `text_` alive.
+  std::shared_ptr<const void> owner_;
   std::string_view text_;
-  /// The start of the next row, and the lines before it.
-  Place next_;
-  Index line_ = 0;
+  /// Where the current row and the next start in `text_`.
+  std::size_t row_ = 0;
+  std::size_t next_ = 0;
   char separator_ = ',';
   /// 0 while the file has not shown it.
   char decimal_mark_ = 0;

@@ -4,37 +4,71 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include "host/io/csv_writer.hpp"
+#include "kernels/core/thread_pool.hpp"
 
 namespace rpca {
 namespace {
 
-/// Calls visit(step, track's place, point) in order of step, then of track.
-template <class Visit>
-void for_each_point(const std::vector<LinkedTrack>& tracks, Visit visit) {
-  std::vector<std::size_t> waiting(tracks.size());
-  std::iota(waiting.begin(), waiting.end(), 0);
-  std::ranges::stable_sort(waiting, {}, [&](std::size_t track) { return tracks[track].first_step; });
-  std::vector<std::size_t> open;
-  auto next = waiting.begin();
-  for (int step = 0; next != waiting.end() || !open.empty(); ++step) {
-    for (; next != waiting.end() && tracks[*next].first_step == step; ++next) {
-      open.insert(std::ranges::upper_bound(open, *next), *next);
-    }
-    std::erase_if(open, [&](std::size_t track) {
-      return step - tracks[track].first_step >= std::ssize(tracks[track].points);
+/// Enough work to hand to a thread, and text that stays in its cache.
+constexpr Index kPointsPerBlock = 4096;
+
+/// Writes `head`, and then the text of `rows` rows, which `text_of(first, end)` gives a block at a time.
+void write_blocks(const std::filesystem::path& path, const std::string& head, Index rows,
+                  Index rows_per_block, int threads,
+                  const std::function<std::string(Index, Index)>& text_of) {
+  OutputFile file(path);
+  file.append(head);
+  const Index blocks = ceil_div(rows, rows_per_block);
+  ThreadPool pool(static_cast<int>(lesser<Index>(threads, blocks)));
+  const Index blocks_per_round = Index{4} * pool.threads();
+  std::vector<std::string> ready;
+  for (Index done = 0; done < blocks || !ready.empty(); done += blocks_per_round) {
+    std::vector<std::string> next(clamped<Index>(blocks - done, 0, blocks_per_round));
+    // One task writes the last round's text while the others make this round's.
+    pool.run(1 + std::ssize(next), [&](Index task) {
+      if (task == 0) {
+        for (const std::string& text : ready) file.append(text);
+        return;
+      }
+      const Index first = (done + task - 1) * rows_per_block;
+      next[task - 1] = text_of(first, lesser(first + rows_per_block, rows));
     });
-    for (const std::size_t track : open)
-      visit(step, track, tracks[track].points[step - tracks[track].first_step]);
+    ready = std::move(next);
   }
+  file.close();
 }
 
-void flush_if_long(OutputFile& file, std::string& text) {
-  constexpr std::size_t kBlockBytes = std::size_t{1} << 18;
-  if (text.size() < kBlockBytes) return;
-  file.append(text);
-  text.clear();
+struct PointPlace {
+  int step;
+  int track;
+};
+
+/// Every point, in order of step and then of track.
+std::vector<PointPlace> in_order_of_step(const LinkedTracks& tracks) {
+  std::vector<std::size_t> starts(tracks.timeline.steps + 1);
+  for (const LinkedTrack& track : tracks.tracks) {
+    require(track.first_step + std::ssize(track.points) <= tracks.timeline.steps,
+            "tracks within their timeline");
+    for (std::size_t k = 0; k < track.points.size(); ++k) ++starts[track.first_step + k + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<PointPlace> places(starts.back());
+  for (int number = 0; number < std::ssize(tracks.tracks); ++number) {
+    const LinkedTrack& track = tracks.tracks[number];
+    for (int step = track.first_step; step - track.first_step < std::ssize(track.points); ++step)
+      places[starts[step]++] = {step, number};
+  }
+  return places;
+}
+
+/// Null if the track has no position at that step.
+const LinkedPoint* known_point(const LinkedTrack& track, Index step) {
+  const Index place = step - track.first_step;
+  if (place < 0 || place >= std::ssize(track.points)) return nullptr;
+  return track.points[place].status == SampleStatus::kLost ? nullptr : &track.points[place];
 }
 
 /// TRC has no quoting, and spreadsheets open it.
@@ -64,15 +98,23 @@ void with_coordinates(Geometry geometry, const Coordinates& at, Use use) {
 
 }  // namespace
 
-void write_tracks_csv(const std::filesystem::path& path, const LinkedTracks& tracks) {
-  CsvWriter table(path, columns_of({"frame", "particle"}, tracks.geometry, {"status", "score"}));
-  for_each_point(tracks.tracks, [&](int step, std::size_t track, const LinkedPoint& point) {
-    with_coordinates(tracks.geometry, point.at, [&](auto... at) {
-      table.row(tracks.timeline.frame(step), tracks.tracks[track].name, at..., status_name(point.status),
-                point.score);
-    });
-  });
-  table.finish();
+void write_tracks_csv(const std::filesystem::path& path, const LinkedTracks& tracks, int threads) {
+  const std::vector<std::string> columns =
+      columns_of({"frame", "particle"}, tracks.geometry, {"status", "score"});
+  const std::vector<PointPlace> places = in_order_of_step(tracks);
+  const auto text_of = [&](Index first, Index end) {
+    CsvRows rows(columns.size());
+    for (const PointPlace& place : std::span(places).subspan(first, end - first)) {
+      const LinkedTrack& track = tracks.tracks[place.track];
+      const LinkedPoint& point = track.points[place.step - track.first_step];
+      with_coordinates(tracks.geometry, point.at, [&](auto... at) {
+        rows.row(tracks.timeline.frame(place.step), track.name, at..., status_name(point.status),
+                 point.score);
+      });
+    }
+    return std::move(rows.text());
+  };
+  write_blocks(path, csv_header(columns), std::ssize(places), kPointsPerBlock, threads, text_of);
 }
 
 void write_points_csv(const std::filesystem::path& path, Geometry geometry,
@@ -85,59 +127,61 @@ void write_points_csv(const std::filesystem::path& path, Geometry geometry,
 }
 
 void write_tracks_mot(const std::filesystem::path& path, const LinkedTracks& tracks,
-                      const Recording& recording) {
-  OutputFile file(path);
-  std::string text;
-  for_each_point(tracks.tracks, [&](int step, std::size_t track, const LinkedPoint& point) {
-    if (point.status == SampleStatus::kLost) return;
-    text += fmt::format("{},{},", tracks.timeline.frame(step) + recording.frame_base, track + 1);
-    const auto [x, y, third, fourth] = point.at;
-    text += tracks.geometry == Geometry::kBoxes
-                ? fmt::format("{:.7g},{:.7g},{:.7g},{:.7g},{},-1,-1,-1\n", x - third / 2, y - fourth / 2,
-                              third, fourth, point.score)
-                : fmt::format("-1,-1,-1,-1,{},{},{},{}\n", point.score, x, y, third);
-    flush_if_long(file, text);
-  });
-  file.append(text);
-  file.close();
+                      const Recording& recording, int threads) {
+  const std::vector<PointPlace> places = in_order_of_step(tracks);
+  const auto text_of = [&](Index first, Index end) {
+    std::string text;
+    for (const PointPlace& place : std::span(places).subspan(first, end - first)) {
+      const LinkedPoint* point = known_point(tracks.tracks[place.track], place.step);
+      if (point == nullptr) continue;
+      text +=
+          fmt::format("{},{},", tracks.timeline.frame(place.step) + recording.frame_base, place.track + 1);
+      const auto [x, y, third, fourth] = point->at;
+      text += tracks.geometry == Geometry::kBoxes
+                  ? fmt::format("{:.7g},{:.7g},{:.7g},{:.7g},{},-1,-1,-1\n", x - third / 2, y - fourth / 2,
+                                third, fourth, point->score)
+                  : fmt::format("-1,-1,-1,-1,{},{},{},{}\n", point->score, x, y, third);
+    }
+    return text;
+  };
+  write_blocks(path, "", std::ssize(places), kPointsPerBlock, threads, text_of);
 }
 
 void write_tracks_trc(const std::filesystem::path& path, const LinkedTracks& tracks,
-                      const Recording& recording) {
+                      const Recording& recording, int threads) {
   const Timeline& timeline = tracks.timeline;
   const double rate = recording.rate.value_or(0);
   require(rate > 0 && !recording.unit.empty(), "a rate and a unit");
-  std::string text = fmt::format(
+  std::string head = fmt::format(
       "PathFileType\t4\t(X/Y/Z)\t{0}\n"
       "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames\n"
       "{1}\t{1}\t{2}\t{3}\t{4}\t{1}\t{5}\t{2}\nFrame#\tTime",
       path.filename().string(), rate, timeline.steps, tracks.tracks.size(), trc_cell(recording.unit),
       timeline.first_frame + recording.frame_base);
-  for (const LinkedTrack& track : tracks.tracks) text += '\t' + trc_cell(track.name) + "\t\t";
-  text += "\n\t";
+  for (const LinkedTrack& track : tracks.tracks) head += '\t' + trc_cell(track.name) + "\t\t";
+  head += "\n\t";
   for (std::size_t number = 1; number <= tracks.tracks.size(); ++number)
-    text += fmt::format("\tX{0}\tY{0}\tZ{0}", number);
-  text += "\n\n";
+    head += fmt::format("\tX{0}\tY{0}\tZ{0}", number);
+  head += "\n\n";
 
-  OutputFile file(path);
   const double start = recording.start_time + static_cast<double>(timeline.first_frame) / rate;
-  for (int step = 0; step < timeline.steps; ++step) {
-    text += fmt::format("{}\t{:.6f}", timeline.frame(step) + recording.frame_base, start + step / rate);
-    for (const LinkedTrack& track : tracks.tracks) {
-      const int place = step - track.first_step;
-      if (place < 0 || place >= std::ssize(track.points) ||
-          track.points[place].status == SampleStatus::kLost) {
-        text += "\t\t\t";
-        continue;
+  const auto text_of = [&](Index first, Index end) {
+    std::string text;
+    for (Index step = first; step < end; ++step) {
+      text += fmt::format("{}\t{:.6f}", timeline.frame(step) + recording.frame_base,
+                          start + static_cast<double>(step) / rate);
+      for (const LinkedTrack& track : tracks.tracks) {
+        const LinkedPoint* point = known_point(track, step);
+        text += point == nullptr ? "\t\t\t"
+                                 : fmt::format("\t{}\t{}\t{}", point->at[0], point->at[1],
+                                               tracks.geometry == Geometry::kSpace ? point->at[2] : 0);
       }
-      const Coordinates& at = track.points[place].at;
-      text += fmt::format("\t{}\t{}\t{}", at[0], at[1], tracks.geometry == Geometry::kSpace ? at[2] : 0);
+      text += '\n';
     }
-    text += '\n';
-    flush_if_long(file, text);
-  }
-  file.append(text);
-  file.close();
+    return text;
+  };
+  write_blocks(path, head, timeline.steps, ceil_div(kPointsPerBlock, std::ssize(tracks.tracks) + 1), threads,
+               text_of);
 }
 
 }  // namespace rpca

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <map>
 
 #include "host/pipeline/jobs.hpp"
 #include "host/pipeline/open_input.hpp"
@@ -41,11 +42,11 @@ class RateTable {
 class BenchJob final : public Job {
  public:
   JobInfo info() const override {
-    return {"bench",
-            "Time each stage of separate on a video, and the solver alone.",
-            "input",
-            {{"--method", "separation.method"}},
-            false};
+    return {.name = "bench",
+            .description = "Time each stage of separate on a video, and the solver alone.",
+            .positional = "input",
+            .flags = {{"--method", "separation.method"}},
+            .needs_output = false};
   }
 
   void declare_options(OptionSet& options) override {

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <cstdio>
 
 #include "host/device/gpu.hpp"
 #include "host/device/open_device.hpp"

@@ -26,11 +26,6 @@ bool is_still_named(const Descriptor& file, const fs::path& path) {
 
 }  // namespace
 
-bool is_reserved_name(const fs::path& name) {
-  // NFS renames a deleted file that is still open.
-  return name.native().starts_with(".rpca-") || name.native().starts_with(".nfs") || name == kSlurmLogsName;
-}
-
 FolderLock::FolderLock(const fs::path& folder, Shard share, double patience) : share_(share) {
   std::error_code error;
   for (fs::path missing = fs::absolute(folder); missing.has_relative_path() && !fs::exists(missing, error);

@@ -7,10 +7,6 @@
 
 namespace rpca {
 
-/// Whether a name in an output folder is one that this program keeps for itself: its state, or Slurm's logs.
-bool is_reserved_name(const std::filesystem::path& name);
-inline constexpr const char* kSlurmLogsName = "rpca-slurm-logs";
-
 /// Keeps other processes, on any machine, from writing the same share of a folder. It ends with its process,
 /// however that ends.
 class FolderLock {

@@ -1,33 +1,16 @@
 #include "host/pipeline/input_files.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
-#include <glob.h>
 
 #include <algorithm>
 #include <set>
+
+#include "host/io/path_pattern.hpp"
 
 namespace rpca {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<fs::path> glob_matches(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  std::set<fs::path> matches(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  // A pattern of images matches in any letter case, and its folder may have brackets in its name.
-  const fs::path name = fs::path(pattern).filename();
-  if (name.native().find_first_of("*?[") != std::string::npos) {
-    std::error_code absent;
-    for (const fs::directory_entry& entry : fs::directory_iterator(fs::path(pattern).parent_path(), absent)) {
-      if (fnmatch(name.c_str(), entry.path().filename().c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0)
-        matches.insert(entry);
-    }
-  }
-  return {matches.begin(), matches.end()};
-}
 
 /// What to do about a path that leads nowhere, by the marks that editors and other systems leave in it.
 std::string path_remedy(const std::string& name) {
@@ -48,7 +31,8 @@ void add_input(const Option& option, const std::string& name, std::vector<fs::pa
   std::error_code error;
   fs::path file = fs::canonical(name, error);
   if (!error) return inputs.push_back(std::move(file));
-  const std::vector<fs::path> matches = glob_matches(name);
+  // A pattern of images matches in any letter case.
+  const std::vector<fs::path> matches = matching_paths(fs::absolute(name), LetterCase::kIgnored);
   if (matches.empty()) {
     throw InputError(fmt::format("{}: {}; check the path given for '{}'{}", name, error.message(),
                                  option.key(), path_remedy(name)));
@@ -61,6 +45,23 @@ std::string stamp(const fs::path& file) {
   std::error_code ignored;
   return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, ignored),
                      fs::last_write_time(file, ignored).time_since_epoch().count());
+}
+
+/// Follows links, as the jobs do. `visited` holds canonical paths, and ends any loop of links.
+void stamp_folder(const fs::path& folder, std::set<fs::path>& visited, std::set<std::string>& stamps) {
+  if (!visited.insert(folder).second) return;
+  for (const auto& entry : fs::directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    std::error_code ignored;
+    if (!entry.is_directory(ignored)) {
+      stamps.insert(stamp(entry));
+    } else if (entry.is_symlink()) {
+      const fs::path target = fs::canonical(entry);
+      stamps.insert(fmt::format("{} -> {}\n", entry.path().string(), target.string()));
+      stamp_folder(target, visited, stamps);
+    } else {
+      stamp_folder(entry, visited, stamps);
+    }
+  }
 }
 
 }  // namespace
@@ -78,16 +79,12 @@ std::vector<fs::path> find_inputs(const OptionSet& options) {
 
 std::string stamp_inputs(const std::vector<fs::path>& inputs, const fs::path& output) {
   std::set<std::string> stamps;
+  std::set<fs::path> visited{output};
   for (const fs::path& input : inputs) {
-    if (!fs::is_directory(input)) {
+    if (fs::is_directory(input)) {
+      stamp_folder(input, visited, stamps);
+    } else {
       stamps.insert(stamp(input));
-      continue;
-    }
-    for (fs::recursive_directory_iterator entry(input, fs::directory_options::skip_permission_denied), end;
-         entry != end; ++entry) {
-      std::error_code ignored;
-      if (entry->path() == output) entry.disable_recursion_pending();
-      if (!entry->is_directory(ignored)) stamps.insert(stamp(entry->path()));
     }
   }
   std::string text;

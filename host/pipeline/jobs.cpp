@@ -2,8 +2,8 @@
 
 namespace rpca {
 
-std::vector<std::unique_ptr<Job>> all_jobs() {
-  std::vector<std::unique_ptr<Job>> jobs;
+JobList all_jobs() {
+  JobList jobs;
   jobs.push_back(make_decompose_job());
   jobs.push_back(make_separate_job());
   jobs.push_back(make_track_job());
@@ -17,6 +17,12 @@ std::vector<std::unique_ptr<Job>> all_jobs() {
   jobs.push_back(make_bench_job());
   jobs.push_back(make_doctor_job());
   return jobs;
+}
+
+std::vector<std::string> job_names() {
+  std::vector<std::string> names;
+  for (const auto& job : all_jobs()) names.push_back(job->info().name);
+  return names;
 }
 
 }  // namespace rpca

@@ -19,6 +19,7 @@ std::unique_ptr<Job> make_simulate_job();
 std::unique_ptr<Job> make_bench_job();
 
 /// A new instance of every job, in the order of `--help`.
-std::vector<std::unique_ptr<Job>> all_jobs();
+JobList all_jobs();
+std::vector<std::string> job_names();
 
 }  // namespace rpca

@@ -40,12 +40,6 @@ void move_into_place(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-void refuse_folder(const fs::path& folder, const std::string& reason) {
-  throw InputError(fmt::format(
-      "{}: {}; choose another folder with -o, or add --overwrite, which replaces only what rpca-gpu wrote",
-      folder.string(), reason));
-}
-
 OutputFolder::OutputFolder(const fs::path& path, std::vector<fs::path> inputs, Shard share)
     : lock_(path, share), share_(share), path_(lock_.folder()), inputs_(std::move(inputs)) {
   std::ranges::sort(inputs_);
@@ -98,8 +92,8 @@ std::string OutputFolder::checkpoint_conflict(const RunIdentity& run) const {
 }
 
 std::string OutputFolder::conflict(const RunIdentity& run) const {
-  if (std::ranges::all_of(names_in(path_), is_reserved_name)) return {};
-  if (!earlier_) return "the folder holds other files";
+  if (contents_of(path_).empty()) return {};
+  if (!earlier_) return kHoldsOtherFiles;
   const RunIdentity& held = earlier_->identity;
   if (run.given_settings != held.given_settings && run.given_settings != held.resolved_settings) {
     return "the folder holds a run with other settings";
@@ -166,9 +160,7 @@ void OutputFolder::check_replaceable(const fs::path& name) const {
       return;
     }
   }
-  throw InputError(fmt::format(
-      "{}: rpca-gpu did not write this, and will not replace it; move it, or choose another folder with -o",
-      target.string()));
+  refuse_to_replace(target, "rpca-gpu");
 }
 
 fs::path OutputFolder::stage(const std::string& name) const {

@@ -3,19 +3,13 @@
 #include <vector>
 
 #include "host/pipeline/folder_lock.hpp"
+#include "host/pipeline/folder_rules.hpp"
 #include "host/pipeline/run_record.hpp"
 
 namespace rpca {
 
-inline constexpr const char* kConfigName = "config.yaml";
-inline constexpr const char* kSummaryName = "summary.json";
-
-/// Throws the InputError for a folder that holds something else.
-[[noreturn]] void refuse_folder(const std::filesystem::path& folder, const std::string& reason);
-
 /// One run's hold on its output folder. Outputs and checkpoints gather in a hidden subfolder that is named
-/// after the run, and what the folder held before
-/// stays untouched until `commit`.
+/// after the run, and what the folder held before stays untouched until `commit`.
 class OutputFolder {
  public:
   /// Creates and locks the folder. `inputs` are canonical paths, which are never replaced or deleted.

@@ -9,9 +9,12 @@
 #include "host/device/open_device.hpp"
 #include "host/pipeline/input_files.hpp"
 #include "host/pipeline/output_folder.hpp"
+#include "host/text/text.hpp"
 
 namespace rpca {
 namespace {
+
+constexpr int kSummaryFormatVersion = 1;
 
 /// Starts the name of the record that a shard saves last.
 constexpr const char* kFinishedShard = "shard_";
@@ -49,9 +52,10 @@ void require_every_shard(const Checkpoints& saved, const std::filesystem::path& 
     }
     if (missing.empty()) return;
     constexpr std::size_t kMostListed = 20;
-    problem = fmt::format("{} of {} shards {} not finished: {}", missing.size(), count,
-                          missing.size() == 1 ? "has" : "have", missing.front());
-    for (std::size_t k = 1; k < std::min(missing.size(), kMostListed); ++k) problem += ", " + missing[k];
+    const std::size_t unfinished = missing.size();
+    missing.resize(std::min(unfinished, kMostListed));
+    problem = fmt::format("{} of {} shards {} not finished: {}", unfinished, count,
+                          unfinished == 1 ? "has" : "have", comma_list(missing));
   }
   throw InputError(fmt::format(
       "{}: {}. Run the shards again and then the merge, or finish with the same command without --shard",
@@ -66,7 +70,6 @@ class CheckedRun {
     settings_.validate();
     validate_options(options_);
     inputs_ = find_inputs(settings_);
-    if (options_.output && options_.output->empty()) throw InputError("'output' is empty: name a folder");
     if (!options_.output && info_.needs_output) options_.output = default_output(run_name(info_, settings_));
     if (options_.shard && info_.can_shard) share_ = *options_.shard;
   }
@@ -97,11 +100,7 @@ class CheckedRun {
     JobContext context(resources, listener);
     context.note(fmt::format("{} on {}: {}", info_.name, device->name(), device->description()));
     for (const std::string& warning : device_warnings) context.warn(warning);
-    context.summary()
-        .set("format_version", kSummaryFormatVersion)
-        .set("program_version", program_version())
-        .set("job", info_.name)
-        .set("device", options_.device)
+    start_summary(context.summary(), info_.name, options_.device)
         .set("threads", threads)
         .set("inputs", std::vector<std::string>());
     job_.run(context);
@@ -195,7 +194,8 @@ void declare(OptionSet& set, RunOptions& options) {
   constexpr double kLeastMemory = 1 << 20;
   set.add("output", options.output,
           "The folder for the results. auto is a folder in out/, named after the config file, or else after "
-          "the job and its first input.");
+          "the job and its first input.")
+      .required();
   set.add("device", options.device,
           "auto, cpu, cuda or cuda:N. auto takes a GPU when there is one; cuda never falls back.")
       .required();
@@ -209,6 +209,13 @@ void declare(OptionSet& set, RunOptions& options) {
 }
 
 const char* program_version() { return RPCA_VERSION; }
+
+Summary start_summary(const Summary& summary, const std::string& job, const std::string& device) {
+  return summary.set("format_version", kSummaryFormatVersion)
+      .set("program_version", program_version())
+      .set("job", job)
+      .set("device", device);
+}
 
 std::string run_name(const JobInfo& info, const OptionSet& settings) {
   std::string name = info.name;

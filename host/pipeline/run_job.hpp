@@ -4,8 +4,6 @@
 
 namespace rpca {
 
-inline constexpr int kSummaryFormatVersion = 1;
-
 /// What every job takes.
 struct RunOptions {
   std::optional<std::filesystem::path> output;
@@ -25,6 +23,9 @@ struct RunOptions {
 void declare(OptionSet& set, RunOptions& options);
 
 const char* program_version();
+
+/// Sets the keys that the summary.json of every run and batch starts with.
+Summary start_summary(const Summary& summary, const std::string& job, const std::string& device);
 
 /// As in "track-cam1".
 std::string run_name(const JobInfo& info, const OptionSet& settings);

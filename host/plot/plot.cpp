@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "host/plot/axis.hpp"
 #include "host/plot/markup.hpp"
@@ -61,8 +62,7 @@ std::string path(const std::string& steps, const char* colour, PlotMark mark, do
   return fmt::format(
       "<path d=\"{}\" fill=\"none\" stroke=\"{}\" stroke-width=\"{}\" stroke-linecap=\"round\" "
       "stroke-linejoin=\"round\"{}/>\n",
-      steps, colour, mark == PlotMark::kDots ? 4 : line_width,
-      mark == PlotMark::kDashes ? " stroke-dasharray=\"5 4\"" : "");
+      steps, colour, line_width, mark == PlotMark::kDashes ? " stroke-dasharray=\"5 4\"" : "");
 }
 
 class Drawing {
@@ -180,13 +180,12 @@ class Drawing {
         joined = false;
         continue;
       }
-      if (series.mark != PlotMark::kDots && is_hidden[i]) continue;
+      if (is_hidden[i]) continue;
       const double x = x_(series.x[i]);
       const double y = y_(series.y[i]);
       if (joined && std::abs(x - last_x) < kVisible && std::abs(y - last_y) < kVisible) continue;
       // "h0" makes a point on its own show as a dot.
-      steps += joined && series.mark != PlotMark::kDots ? fmt::format("L{:.1f} {:.1f}", x, y)
-                                                        : fmt::format("M{:.1f} {:.1f}h0", x, y);
+      steps += joined ? fmt::format("L{:.1f} {:.1f}", x, y) : fmt::format("M{:.1f} {:.1f}h0", x, y);
       joined = true;
       last_x = x;
       last_y = y;
@@ -224,9 +223,7 @@ class Drawing {
         height += kLineHeight;
       }
       const double y = plot_.height + height - 12;
-      const char* shape = series.mark == PlotMark::kBars   ? "m4-5h14v10h-14z"
-                          : series.mark == PlotMark::kDots ? "m12 0h0"
-                                                           : "h18";
+      const char* shape = series.mark == PlotMark::kBars ? "m4-5h14v10h-14z" : "h18";
       body += path(fmt::format("M{} {}{}", x, y, shape), colour(series), series.mark, 2) +
               text(x + 24, y + 4, "start", series.name);
       x += width;

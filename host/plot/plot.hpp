@@ -7,7 +7,7 @@
 
 namespace rpca {
 
-enum class PlotMark : std::uint8_t { kLine, kDashes, kDots, kBars };
+enum class PlotMark : std::uint8_t { kLine, kDashes, kBars };
 
 struct PlotSeries {
   /// Shown in the legend, unless it is empty.

@@ -8,7 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
-#include "interruptible.hpp"
+#include "call.hpp"
 #include "rpca/rpca.hpp"
 
 namespace rpca::python {

@@ -26,12 +26,14 @@ std::vector<double> column(const CameraTrack& camera, double TrackSample::*membe
   return values;
 }
 
-std::vector<double> less(std::vector<double> values, double offset) {
+std::vector<double> minus(std::vector<double> values, double offset) {
   for (double& value : values) value -= offset;
   return values;
 }
 
-std::vector<double> centred(const std::vector<double>& values) { return less(values, modes::median(values)); }
+std::vector<double> centred(const std::vector<double>& values) {
+  return minus(values, modes::median(values));
+}
 
 std::vector<double> times_of(const Motion& motion) {
   std::vector<double> times(motion.times.count);
@@ -93,7 +95,7 @@ Plot alignment_plot(const std::vector<CameraTrack>& cameras, const Motion& motio
     for (double& value : along) value /= size;
     const double lag = std::isnan(result.lag_seconds) ? 0 : result.lag_seconds - *first_lag;
     plot.series.push_back({fmt::format("Camera {}", camera),
-                           less(column(cameras[camera], &TrackSample::time), lag), centred(along)});
+                           minus(column(cameras[camera], &TrackSample::time), lag), centred(along)});
   }
   return plot;
 }

@@ -17,6 +17,18 @@ using html::element;
 using modes::Mode;
 using Rows = std::vector<std::vector<std::string>>;
 
+constexpr std::string_view kModesNote =
+    "* Significant. The modes are the principal components of the aligned tracks. Each is fitted with "
+    "amplitude × exp(−damping × t) × cos(2π × frequency × t + phase), and ± is one standard error. The "
+    "amplitude is that at the start, in the camera that sees the most of it. “Explains” is the cosine's "
+    "share of the mode's variance about a straight line. A dash means that no oscillation stands out.";
+constexpr std::string_view kOtherMethodsNote =
+    "PCA forces its modes to stand at right angles, and so can mix two motions. Dynamic mode decomposition "
+    "separates the significant modes by frequency, and independent component analysis by their statistics.";
+constexpr std::string_view kCamerasNote =
+    "Frame k of the first camera shows the same moment as frame k + lag of another. Agreement is the share "
+    "of one camera's motion that the other's explains. Outliers are counted only by robust cleaning.";
+
 std::string note(std::string_view text) { return box("note", element("p", text)); }
 
 std::string counted(Index count, const char* noun) {
@@ -108,15 +120,7 @@ class Writer {
         plots += box("plots", plot(mode.is_spin ? "spin" : fmt::format("mode_{}", index + 1),
                                    mode_plot(motion_, index)));
     }
-    return element("h2", "Modes") + html::table(rows) +
-           note(
-               "* Significant. The modes are the principal components of the aligned tracks. Each is fitted "
-               "with "
-               "amplitude × exp(−damping × t) × cos(2π × frequency × t + phase), and ± is one standard "
-               "error. The "
-               "amplitude is that at the start, in the camera that sees the most of it. “Explains” is the "
-               "cosine's share of "
-               "the mode's variance about a straight line. A dash means that no oscillation stands out.") +
+    return element("h2", "Modes") + html::table(rows) + note(kModesNote) +
            box("plots", plot("energy", energy_plot(motion_)) + plot("spectrum", spectrum_plot(motion_))) +
            plots;
   }
@@ -127,12 +131,7 @@ class Writer {
       for (std::size_t index = 0; index < modes->size(); ++index)
         rows.push_back(table_row(fmt::format("{} {}", method, index + 1), (*modes)[index]));
     }
-    return element("h2", "DMD and ICA") + html::table(rows) +
-           note(
-               "PCA forces its modes to stand at right angles, and so can mix two motions. Dynamic mode "
-               "decomposition "
-               "separates the significant modes by frequency, and independent component analysis by their "
-               "statistics.") +
+    return element("h2", "DMD and ICA") + html::table(rows) + note(kOtherMethodsNote) +
            (motion_.ica.size() > 1 ? box("plots", plot("ica", independent_plot(motion_))) : "");
   }
 
@@ -151,12 +150,7 @@ class Writer {
            html::number(result.lag, 2), html::number(result.lag_seconds, 3), html::percent(result.agreement),
            lag_remark(result.source)});
     }
-    return element("h2", "Cameras") + html::table(rows) +
-           note(
-               "Frame k of the first camera shows the same moment as frame k + lag of another. Agreement is "
-               "the share "
-               "of one camera's motion that the other's explains. Outliers are counted only by robust "
-               "cleaning.") +
+    return element("h2", "Cameras") + html::table(rows) + note(kCamerasNote) +
            (moving > 1 && !motion_.pca.empty()
                 ? box("plots", plot("alignment", alignment_plot(cameras_, motion_)))
                 : "");

@@ -2,7 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <sys/wait.h>
+
+#include <algorithm>
 #include <random>
+#include <utility>
 
 #include "host/rpca/row_sample.hpp"
 #include "rpca/rpca.hpp"
@@ -134,6 +138,36 @@ TEST(ApiJobs, LeaveNoTemporaryFilesAndArraysThatLast) {
   results.reset();
   EXPECT_FALSE(std::filesystem::exists(folder.parent_path()));
   EXPECT_EQ(std::ranges::max(mask.values<std::uint8_t>()), 255);
+}
+
+TEST(ApiJobs, TakeTheTextsOfATableAsTheyAre) {
+  using Texts = std::vector<std::string>;
+  const Table points{
+      {{"frame", Texts{"0", "1", "2"}}, {"x", Texts{"-1.5", "-1.5", "+1.5"}}, {"y", Texts(3, "-2")}}};
+  for (const char* name : {"-a", "b, \"c\"", "007"}) {
+    const Table labelled{
+        {{"frame", Texts{"0"}}, {"particle", Texts{name}}, {"x", Texts{"-1.5"}}, {"y", Texts{"-2"}}}};
+    const Table tracks = link(points, {{"init", labelled}}, {.device = "cpu"}).table("tracks");
+    EXPECT_EQ(tracks.column<std::string>("particle").at(0), name);
+    EXPECT_EQ(tracks.column<double>("x").at(0), -1.5);
+    EXPECT_EQ(tracks.column<std::int64_t>("frame").at(0), 0);
+  }
+}
+
+TEST(ApiJobs, OneExceptionEndsEveryRunOfABatch) {
+  struct Enough {};
+  const test::ScratchFolder folder;
+  const auto config =
+      folder.write("job.yaml", std::string("job: separate\noutput: out\nworkers: 2\ninput: ") + kSmallCamera +
+                                   "\nbatch: {sweep: {separation.min_area: [1, 2, 3, 4]}}");
+  int notes = 0;
+  const auto cancel_once = [&](const std::string&) {
+    if (++notes == 1) throw Enough();
+  };
+  EXPECT_THROW(run_config(config, {}, {.device = "cpu", .on_note = cancel_once}), Enough);
+  EXPECT_EQ(notes, 1);
+  EXPECT_FALSE(std::filesystem::exists(folder / "out/min_area=4"));
+  EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "a child process is left";
 }
 
 TEST(ApiJobs, AreCancelledByAnExceptionAtAnyReport) {

@@ -1,6 +1,8 @@
-#include <random>
+#include <sstream>
+#include <utility>
 
 #include "host/batch/run_batch.hpp"
+#include "host/pipeline/jobs.hpp"
 #include "results.hpp"
 
 namespace rpca::test {
@@ -138,7 +140,7 @@ TEST_F(Batch, KeepsToTheRulesOfAnOutputFolder) {
   expect_success("separate --each a -o out --save mask --overwrite");
   EXPECT_FALSE(fs::exists(folder / "out/a/blobs.csv"));
   expect_refused("separate a -o out --overwrite", "did not write this");
-  expect_refused("separate --each a -o out/a --overwrite", "no batch wrote this");
+  expect_refused("separate --each a -o out/a --overwrite", "a batch did not write this");
   expect_refused("separate --each a -o a", "holds other files");
 }
 
@@ -157,6 +159,37 @@ TEST_F(Batch, ShardsShareRunsAndTheirFrames) {
     EXPECT_EQ(fs::exists(folder / "out/a/summary.json"), count == 2);
     expect_refused("merge out", "missing: No such file");
     expect_same_results("whole", "out");
+  }
+}
+
+/// Whatever keys a job has, none may be mistaken for a word of the config file's own.
+TEST_F(Batch, EveryJobReadsBackTheConfigsThatItWrites) {
+  const auto plan_of = [&](const std::string& job, const std::string& config) {
+    const ConfigFile file(folder.write("job.yaml", config));
+    const JobSetup setup(job);
+    Request request{job, setup.job->info().positional};
+    request.read_config(file, setup.job_keys);
+    return make_plan(request, folder / "out");
+  };
+  for (const std::string& job : job_names()) {
+    const JobSetup setup(job);
+    for (const Option& option : setup.job_keys.all()) {
+      if (option.is_required() && option.type() == Option::Type::kPath) option.assign({"a"}, folder.path());
+      if (option.key() == kBatchKey) option.assign({"7"}, {});
+      EXPECT_THAT(option.key(), testing::Not(testing::AnyOf("name", "each", "overwrite"))) << job;
+    }
+    const std::string written = to_config_text(job, setup.job_keys);
+    EXPECT_EQ(plan_of(job, written).runs.at(0).config, written);
+    if (setup.job_keys.all().empty()) continue;
+
+    const Option& swept = setup.job_keys.all().front();
+    Request sweep{job};
+    const ConfigFile file(folder.write("single.yaml", written));
+    sweep.read_config(file, setup.job_keys);
+    sweep.add_sweep(swept, plain_text(swept.value()));
+    const Plan batch = plan_of(job, make_plan(sweep, folder / "out").config({}, {}));
+    EXPECT_TRUE(batch.is_batch);
+    EXPECT_EQ(batch.runs.at(0).config, written);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <iterator>
 #include <random>
 #include <sstream>
 
@@ -106,6 +107,13 @@ TEST_F(Files, NpyGrowsAlongItsFirstAxis) {
 
 TEST_F(Files, AFullDiskIsNamed) {
   EXPECT_THAT([] { write_file("/dev/full", "a"); }, ThrowsMessage<Error>(HasSubstr("free some space")));
+}
+
+TEST_F(Files, AFailedReplacementLeavesNothingBehind) {
+  std::filesystem::create_directory(folder / "taken");
+  EXPECT_THROW(replace_file(folder / "taken", "a"), InputError);
+  std::filesystem::remove(folder / "taken");
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
 TEST_F(Files, CsvKeepsTextAsTextAndGapsEmpty) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -62,12 +63,29 @@ TEST_F(Points, NamesTheLineOfABadRow) {
   expect_refused(start + "1,1,5,2,5\r\n", "line 6: the row has 5 cells");
   expect_refused(start + "1,\"1,234\",2\r\n", "line 6: x is '1,234', but its comma may mark");
   expect_refused(start + "1,1,2,\"open\r\n2,1,2\r\n", "line 6: a quote is never closed");
+  expect_refused("frame,x,y\r\r0,1,2\r1,a,2\r", "line 4: x is 'a'");
   expect_refused("frame,x,y,X\n0,1,2,3\n", "two columns are named 'x'");
   expect_refused("t,id,x,y,z,w\n0,1,2,3,4,5\n", "no column 'frame'");
   expect_refused("0,1,2\n", "found no header");
   expect_refused("frame,x,y\n", "holds no points");
   expect_refused("PK\3\4\0\0"s, "not a text table");
   expect_refused("1,-1,oops,2,3,4,1\n1,-1,1,2,3,4,1\n", "line 1: cell 3 is 'oops'");
+}
+
+TEST_F(Points, ReadsTheSameOnAnyNumberOfThreads) {
+  constexpr int kRows = 30000;
+  for (const std::string ending : {"\n", "\r\n", ",\"two\nlines\"\n"}) {
+    std::string text = "frame,x,y,note\n";
+    for (int row = 0; row < kRows; ++row)
+      text += std::to_string(row) + (row % 100 == 0 ? ",," : ",1.25,-2.5") + ending;
+    const PointFile file = read_points(folder.write(name, text), PointLabels::kIgnored, 3);
+    EXPECT_EQ(file.empty_frames.size(), kRows / 100);
+    ASSERT_EQ(file.detections.size(), kRows - kRows / 100);
+    EXPECT_TRUE(std::ranges::is_sorted(file.detections, {}, &Detection::frame));
+    const std::string line = std::to_string(std::ranges::count(text, '\n') + 1);
+    EXPECT_THAT([&] { read_points(folder.write(name, text + "0,a,1"), PointLabels::kIgnored, 3); },
+                ThrowsMessage<InputError>(HasSubstr("line " + line + ": x is 'a'")));
+  }
 }
 
 TEST(CellText, ReadsBackAnyNumberWithEitherMark) {
@@ -95,6 +113,31 @@ TEST_F(Points, ReadsAndWritesMotChallenge) {
                    file.recording);
   EXPECT_EQ(test::read_file(folder / "out"),
             "1,2,10,20,4,8,0.75,-1,-1,-1\n2,1,10,20,4,8,0.75,-1,-1,-1\n2,2,10,20,4,8,0.75,-1,-1,-1\n");
+}
+
+TEST_F(Points, WritesRowsInOrderOnAnyNumberOfThreads) {
+  constexpr int kSteps = 1500;
+  LinkedTracks linked{.timeline = {5, 2, kSteps}};
+  std::mt19937 random(1);
+  std::vector<std::string> rows_of_step(kSteps);
+  for (int number = 0; number < 150; ++number) {
+    LinkedTrack track{'p' + std::to_string(number), static_cast<int>(random() % kSteps)};
+    const int end = kSteps - static_cast<int>(random() % 100);
+    for (int step = track.first_step; step < end; ++step) {
+      track.points.push_back({{step + 0.5, 1.0 * number}, 1, SampleStatus::kMeasured});
+      rows_of_step[step] += std::to_string(5 + 2 * step) + ',' + track.name + ',' + std::to_string(step) +
+                            ".5," + std::to_string(number) + ",measured,1\n";
+    }
+    linked.tracks.push_back(track);
+  }
+  std::string expected = "frame,particle,x,y,status,score\n";
+  for (const std::string& rows : rows_of_step) expected += rows;
+  for (const int threads : {1, 3}) {
+    write_tracks_csv(folder / "out", linked, threads);
+    EXPECT_TRUE(test::read_file(folder / "out") == expected) << threads;
+  }
+  write_tracks_csv(folder / "out", {}, 3);
+  EXPECT_EQ(test::read_file(folder / "out"), "frame,particle,x,y,status,score\n");
 }
 
 TEST_F(Points, ReadsAndWritesTrcWithHiddenMarkers) {

@@ -5,7 +5,9 @@
 #include <thread>
 
 #include "host/config/config_file.hpp"
+#include "host/io/file.hpp"
 #include "host/pipeline/folder_lock.hpp"
+#include "host/pipeline/input_files.hpp"
 #include "host/pipeline/jobs.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -200,6 +202,36 @@ TEST_F(RunJob, ACancelledRunKeepsItsCheckpoints) {
   std::string notes;
   separate({.note = [&](const std::string& note) { notes += note; }});
   EXPECT_THAT(notes, HasSubstr("120 of 400 frames done"));
+}
+
+TEST_F(RunJob, AnInputFolderCountsWithAllThatItLinksTo) {
+  for (const char* name : {"people", "elsewhere/ann"}) fs::create_directories(folder / name);
+  const auto stamps = [&] { return stamp_inputs({fs::canonical(folder / "people")}, out); };
+  std::string before = stamps();
+  fs::create_directory_symlink(folder / "elsewhere/ann", folder / "people/ann");
+  fs::create_directory_symlink(folder / "people", folder / "elsewhere/ann/loop");
+  EXPECT_NE(stamps(), before);
+  before = stamps();
+  folder.write("elsewhere/ann/1.pgm", "new");
+  EXPECT_NE(stamps(), before);
+  before = stamps();
+  fs::rename(folder / "people/ann", folder / "people/anne");
+  EXPECT_NE(stamps(), before);
+  before = stamps();
+  folder.write("elsewhere/unrelated.pgm", "new");
+  EXPECT_EQ(stamps(), before);
+}
+
+TEST_F(RunJob, APatternNamesItsMatchesAsInputs) {
+  fs::create_directory(folder / "[lab]");
+  const fs::path frame = fs::canonical(folder.write("[lab]/1.PNG", ""));
+  folder.write("[lab]/.hidden.png", "");
+  OptionSet keys;
+  job.declare_options(keys);
+  job.input = folder / "[lab]/*.png";
+  EXPECT_THAT(find_inputs(keys), testing::ElementsAre(frame));
+  job.input = folder / "[lab]/1.png";
+  expect_refused("1.png: No such file");
 }
 
 TEST_F(RunJob, AnUnusableFolderIsNamed) {

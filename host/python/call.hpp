@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <future>
+#include <vector>
 
 #include "rpca/execution.hpp"
 
@@ -60,7 +61,7 @@ class Call {
   std::vector<std::string> warnings;
 
  private:
-  /// No std::exception, so that a batch does not take it for one input's failure and go on.
+  /// No std::exception, so that no handler in the library takes it for a failure.
   struct Cancelled {};
 
   nb::callable progress_;

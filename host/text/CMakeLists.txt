@@ -1,0 +1,1 @@
+rpca_module(text)
