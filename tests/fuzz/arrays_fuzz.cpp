@@ -21,7 +21,6 @@ void try_npy(std::string_view bytes) {
 }
 
 void try_mat(std::string_view bytes) {
-  if (mat_version(bytes) != MatVersion::kRecords) return;
   for (const MatRecord& record : list_mat_records(bytes)) {
     require(record.unpacked_size() <= record.capacity(), "a record within its capacity");
   }
@@ -29,9 +28,8 @@ void try_mat(std::string_view bytes) {
 
 }  // namespace
 
-void try_input(std::string_view bytes) {
-  accepts([&] { try_npy(bytes); });
-  accepts([&] { try_mat(bytes); });
+bool try_arrays(std::string_view bytes) {
+  return accepts([&] { mat_version(bytes) == MatVersion::kRecords ? try_mat(bytes) : try_npy(bytes); });
 }
 
 }  // namespace rpca::fuzz

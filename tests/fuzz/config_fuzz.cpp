@@ -1,5 +1,5 @@
 #include "fuzzing.hpp"
-#include "host/config/config_file.hpp"
+#include "host/batch/request.hpp"
 
 namespace rpca::fuzz {
 namespace {
@@ -18,14 +18,29 @@ struct EveryOption {
     set.add("memory", memory, "");
     set.add("title", title, "");
     set.add("stabilise", stabilise, "");
+    set.add(kBatchKey, batch, "");
   }
 
   /// Returns the config that the program would write.
   std::string read(std::string_view text) const {
     const ConfigFile file(MemoryFile(text).path());
     if (file.has_job()) file.job({"track", "pca fit"});
-    file.apply(set);
+    Request request{"track", "inputs"};
+    request.read_config(file, set);
+    set_all(request);
     return to_config_text("track", set);
+  }
+
+  void set_all(const Request& request) const {
+    request.from_file(set);
+    for (const BatchEntry& entry : request.entries) {
+      if (entry.each) entry.each(set);
+      if (entry.overrides) entry.overrides(set);
+    }
+    for (const Sweep& sweep : request.sweeps) {
+      require(!sweep.values.empty(), "a sweep with values");
+      for (const SetKeys& set_value : sweep.values) set_value(set);
+    }
   }
 
   std::vector<std::filesystem::path> inputs;
@@ -37,23 +52,31 @@ struct EveryOption {
   ByteSize memory;
   std::string title;
   bool stabilise = false;
+  Index batch = 1;
   OptionSet set;
 };
 
 }  // namespace
 
-void try_input(std::string_view bytes) {
+bool try_config(std::string_view bytes) {
   EveryOption given;
   std::string written;
-  if (accepts([&] { written = given.read(bytes); })) {
+  bool is_taken = accepts([&] { written = given.read(bytes); });
+  if (is_taken) {
     // A path is resolved again, and what it leads to under /proc may have changed.
     EveryOption again;
     require(again.read(written) == written || !given.inputs.empty(),
             "a written config to read back the same");
   }
   for (const char* key : {"lags", "memory", "save"}) {
-    accepts([&] { assign_argument(given.set.at(key), std::string(bytes)); });
+    is_taken |= accepts([&] { assign_argument(given.set.at(key), std::string(bytes)); });
+    is_taken |= accepts([&] {
+      Request request;
+      request.add_sweep(given.set.at(key), std::string(bytes));
+      given.set_all(request);
+    });
   }
+  return is_taken;
 }
 
 }  // namespace rpca::fuzz

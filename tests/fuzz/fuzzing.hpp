@@ -35,12 +35,10 @@ bool accepts(const Parse& parse) {
   }
 }
 
-/// Each target defines this.
-void try_input(std::string_view bytes);
+// The targets. Each returns whether any of its parsers took the input.
+bool try_arrays(std::string_view bytes);
+bool try_config(std::string_view bytes);
+bool try_models(std::string_view bytes);
+bool try_tables(std::string_view bytes);
 
 }  // namespace rpca::fuzz
-
-extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
-  rpca::fuzz::try_input({bytes, size});
-  return 0;
-}

@@ -7,18 +7,19 @@
 namespace rpca::fuzz {
 namespace {
 
-void try_model(const std::filesystem::path& file) {
-  accepts([&] {
+bool try_model(const std::filesystem::path& file) {
+  const bool is_pca = accepts([&] {
     const PcaModel model = load_pca(file);
     require(model.modes() > 0 && std::ssize(model.components) == model.modes() * model.shape.features,
             "a mode for each variance");
   });
-  accepts([&] {
+  const bool is_faces = accepts([&] {
     const FaceModel model = load_faces(file);
     for (const Index person : model.space.point_people) {
       require(person >= 0 && person < std::ssize(model.gallery.names), "a name for each point");
     }
   });
+  return is_pca || is_faces;
 }
 
 /// A changed archive fails its checksums, so the input is also read as a recipe for a sound one. A line is an
@@ -50,10 +51,10 @@ void write_recipe(std::string_view recipe, const std::filesystem::path& file) {
 
 }  // namespace
 
-void try_input(std::string_view bytes) {
+bool try_models(std::string_view bytes) {
   const MemoryFile file(bytes);
   if (!bytes.starts_with("PK")) write_recipe(bytes, file.path());
-  try_model(file.path());
+  return try_model(file.path());
 }
 
 }  // namespace rpca::fuzz

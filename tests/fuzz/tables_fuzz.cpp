@@ -32,12 +32,13 @@ void check_tracks(const std::vector<CameraTrack>& cameras) {
 
 }  // namespace
 
-void try_input(std::string_view bytes) {
+bool try_tables(std::string_view bytes) {
   const MemoryFile file(bytes);
-  accepts([&] { check_points(read_points(file.path(), PointLabels::kIgnored)); });
-  accepts([&] { check_points(read_points(file.path(), PointLabels::kRequired)); });
-  accepts([&] { check_matrix(read_table_matrix(file.path())); });
-  accepts([&] { check_tracks(read_tracks(file.path(), {}, [](const std::string&) {})); });
+  bool is_taken = accepts([&] { check_points(read_points(file.path(), PointLabels::kIgnored)); });
+  is_taken |= accepts([&] { check_points(read_points(file.path(), PointLabels::kRequired)); });
+  is_taken |= accepts([&] { check_matrix(read_table_matrix(file.path())); });
+  is_taken |= accepts([&] { check_tracks(read_tracks(file.path(), {}, [](const std::string&) {})); });
+  return is_taken;
 }
 
 }  // namespace rpca::fuzz
