@@ -42,8 +42,7 @@ class LibraryCall {
   /// `usual_output` serves if the settings name none. If it is empty too, the results are temporary.
   Results run(const Execution& execution, const std::filesystem::path& usual_output) {
     const BlasThreadsKept blas_threads;
-    request_.from_file(setup_.all_keys);
-    request_.from_command_line(setup_.all_keys);
+    setup_.apply(request_);
     RunOptions& options = setup_.options;
     override_options(options, execution);
     const bool is_temporary = !options.output && usual_output.empty();

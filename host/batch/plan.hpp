@@ -1,6 +1,5 @@
 #pragma once
 
-#include "host/batch/request.hpp"
 #include "host/batch/setup.hpp"
 
 namespace rpca {

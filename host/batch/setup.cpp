@@ -45,4 +45,10 @@ JobSetup::JobSetup(const std::string& job_name) {
   declare(all_keys, spread);
 }
 
+void JobSetup::apply(const Request& request) {
+  request.from_file(all_keys);
+  request.from_command_line(all_keys);
+  if (options.output && options.output->empty()) throw InputError("'output' is empty: name a folder");
+}
+
 }  // namespace rpca

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/batch/request.hpp"
 #include "host/pipeline/run_job.hpp"
 
 namespace rpca {
@@ -34,6 +35,9 @@ struct JobSetup {
   explicit JobSetup(const std::string& job_name);
   JobSetup(const JobSetup&) = delete;
   JobSetup& operator=(const JobSetup&) = delete;
+
+  /// Sets the keys that the file and the command line give to all runs. Throws InputError.
+  void apply(const Request& request);
 
   std::unique_ptr<Job> job;
   RunOptions options;

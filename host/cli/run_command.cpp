@@ -106,8 +106,7 @@ void run(Arguments arguments) {
   if (arguments.config) config.emplace(*arguments.config);
   JobSetup setup(choose_job(arguments, config));
   const Request request = make_request(setup, arguments, config);
-  request.from_file(setup.all_keys);
-  request.from_command_line(setup.all_keys);
+  setup.apply(request);
   RunOptions& options = setup.options;
   options.overwrite = arguments.overwrite;
   options.shard = arguments.shard;

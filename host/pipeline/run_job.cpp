@@ -194,8 +194,7 @@ void declare(OptionSet& set, RunOptions& options) {
   constexpr double kLeastMemory = 1 << 20;
   set.add("output", options.output,
           "The folder for the results. auto is a folder in out/, named after the config file, or else after "
-          "the job and its first input.")
-      .required();
+          "the job and its first input.");
   set.add("device", options.device,
           "auto, cpu, cuda or cuda:N. auto takes a GPU when there is one; cuda never falls back.")
       .required();
