@@ -74,19 +74,19 @@ Moments::Result Moments::result() const {
 }
 
 Centring::Centring(Device& device, const std::vector<double>& offsets, const std::vector<double>& gains)
-    : device_(device), offsets_(uploaded(device, offsets)), gains_(uploaded(device, gains)) {}
+    : offsets_(uploaded(device, offsets)), gains_(uploaded(device, gains)) {}
 
 Centring::Centring(Device& device, const PcaModel& model, double unit)
     : Centring(device, model.mean, gains_of(model, unit)) {}
 
-void Centring::apply(const ExampleBatch& batch, MatrixView<float> to,
+void Centring::apply(Device& device, const ExampleBatch& batch, MatrixView<float> to,
                      std::span<const double> example_gains) const {
   std::vector<double> gains(example_gains.begin(), example_gains.end());
   gains.resize(to.cols(), 1);
-  const Buffer<double> on_device = uploaded(device_, gains);
+  const Buffer<double> on_device = uploaded(device, gains);
   std::visit(
       [&]<class T>(const Matrix<const T>& from) {
-        device_.launch(Centre<T>{*from, *offsets_, *gains_, *on_device, to});
+        device.launch(Centre<T>{*from, *offsets_, *gains_, *on_device, to});
       },
       batch);
 }

@@ -46,7 +46,7 @@ class Moments {
   double weight_ = 0;
 };
 
-/// Subtracts an offset from each feature, and multiplies it by a gain.
+/// Subtracts an offset from each feature, and multiplies it by a gain. The tasks of a device may share it.
 class Centring {
  public:
   Centring(Device& device, const std::vector<double>& offsets, const std::vector<double>& gains);
@@ -54,11 +54,10 @@ class Centring {
   Centring(Device& device, const PcaModel& model, double unit);
 
   /// Also multiplies each example by its entry of `example_gains`, if there are any. It may work in place.
-  void apply(const ExampleBatch& batch, MatrixView<float> to,
+  void apply(Device& device, const ExampleBatch& batch, MatrixView<float> to,
              std::span<const double> example_gains = {}) const;
 
  private:
-  Device& device_;
   Buffer<double> offsets_;
   Buffer<double> gains_;
 };

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <mutex>
 
 #include "host/linalg/paged_matrix.hpp"
 
@@ -12,6 +14,37 @@ namespace rpca {
 Index examples_per_batch(const Device& device, Index features) {
   constexpr Index kMostExamples = Index{1} << 16;
   return clamped<Index>(rows_per_page(device, 1) / features, 1, kMostExamples);
+}
+
+void for_each_batch(Device& device, ExampleRange range, Index size, Index at_once,
+                    const std::function<std::function<void()>(Device&, ExampleRange)>& fetch) {
+  const Index tasks = clamped<Index>(lesser(at_once, ceil_div(range.count, size)), 1, device.tasks_at_once());
+  std::mutex fetching;
+  std::atomic<bool> has_failed = false;
+  device.for_each(tasks, [&](Device& own, Index /*task*/) {
+    try {
+      while (!has_failed) {
+        std::unique_lock lock(fetching);
+        if (range.count == 0) return;
+        const ExampleRange batch{range.first, lesser(size, range.count)};
+        range = {range.first + batch.count, range.count - batch.count};
+        const std::function<void()> rest = fetch(own, batch);
+        lock.unlock();
+        rest();
+      }
+    } catch (...) {
+      has_failed = true;
+      throw;
+    }
+  });
+}
+
+ExampleBatch FetchedExamples::read(Device& /*device*/, Index first, Index count) const {
+  return std::visit(
+      [&]<class T>(const Matrix<T>& held) -> ExampleBatch {
+        return Matrix<T>(nullptr, held->col_range(first - first_, count));
+      },
+      batch_);
 }
 
 std::vector<double> download_examples(Device& device, const Examples& examples, Index first, Index count) {

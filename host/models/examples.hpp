@@ -43,13 +43,19 @@ class Examples {
   Index count_;
 };
 
-/// Takes over a matrix as a batch.
+/// Takes over a matrix as a batch. `dropped` is called at its end.
 template <class T>
-ExampleBatch as_batch(Matrix<T> matrix) {
+ExampleBatch as_batch(
+    Matrix<T> matrix, std::function<void()> dropped = [] {}) {
   const MatrixView<const T> view = *matrix;
   const auto owner = std::make_shared<Matrix<T>>(std::move(matrix));
   // The deleter lives on in an emptied Allocation, so it is the call that lets go of the matrix.
-  return Matrix<const T>(Allocation(owner.get(), [owner](void*) { *owner = {}; }), view);
+  return Matrix<const T>(Allocation(owner.get(),
+                                    [owner, dropped = std::move(dropped)](void*) {
+                                      *owner = {};
+                                      dropped();
+                                    }),
+                         view);
 }
 
 /// A C-ordered array in host memory, with one example per row. T is uint8, uint16, float or double. The array
@@ -74,6 +80,33 @@ class ArrayExamples final : public Examples {
 
 /// How many examples to read at a time.
 Index examples_per_batch(const Device& device, Index features);
+
+/// Consecutive examples, from `first` on.
+struct ExampleRange {
+  Index first;
+  Index count;
+};
+
+/// Divides a range into batches of `size`, for at most `at_once` tasks of the device. `fetch` is called for
+/// one batch at a time, in order, as a video must be read. What it returns does the rest, beside other
+/// batches.
+void for_each_batch(Device& device, ExampleRange range, Index size, Index at_once,
+                    const std::function<std::function<void()>(Device&, ExampleRange)>& fetch);
+
+/// A range of examples that has been read, which stands in for them all within that range.
+class FetchedExamples final : public Examples {
+ public:
+  FetchedExamples(Device& device, const Examples& all, ExampleRange range)
+      : Examples(all.name(), all.shape(), all.count()),
+        first_(range.first),
+        batch_(all.read(device, range.first, range.count)) {}
+
+  ExampleBatch read(Device& device, Index first, Index count) const override;
+
+ private:
+  Index first_;
+  ExampleBatch batch_;
+};
 
 /// One example after the other.
 std::vector<double> download_examples(Device& device, const Examples& examples, Index first, Index count);

@@ -54,9 +54,8 @@ void seed(Device& device, PcaModel& model, const TrainingData& data, Index first
 }
 
 /// The draft with more examples, which are centred as `space` centres them.
-Draft merge(const Draft& old, const Subspace& space, MatrixView<const float> examples,
+Draft merge(Device& device, const Draft& old, const Subspace& space, MatrixView<const float> examples,
             std::span<const double> weights) {
-  Device& device = space.device;
   const Index features = examples.rows();
   const Index modes = old.model.modes();
   const std::vector<double> zeros(features, 0);
@@ -85,8 +84,9 @@ Draft merge(const Draft& old, const Subspace& space, MatrixView<const float> exa
   std::vector<double> roots(weights.begin(), weights.end());
   for (double& root : roots) root = std::sqrt(root / model.weight);
   const Matrix<float> stack = device.matrix<float>(features, modes + examples.cols(), kScratch);
-  Centring(device, zeros, ones).apply(borrowed(*old.modes), stack->col_range(0, modes), lengths);
-  Centring(device, shift, ones).apply(borrowed(examples), stack->col_range(modes, examples.cols()), roots);
+  Centring(device, zeros, ones).apply(device, borrowed(*old.modes), stack->col_range(0, modes), lengths);
+  Centring(device, shift, ones)
+      .apply(device, borrowed(examples), stack->col_range(modes, examples.cols()), roots);
 
   Truncation keep = truncation_of(model, space.unit);
   keep.most = lesser(keep.most + kSpareModes, greater<Index>(model.examples - 1, 1));
@@ -105,48 +105,48 @@ MatrixView<const float> kept_modes(const Draft& draft) {
 }
 
 /// Makes each pixel weight * itself + (1 - weight) * its reconstruction.
-void fill_from_model(const Subspace& space, CentredBatch& batch, bool is_robust) {
-  Device& device = space.device;
-  if (is_robust) OutlierFinder(space, OutlierFinder::Use::kLearning).reweigh(batch);
-  const Matrix<float> coefficients = fit_weighted(space, *batch.examples, *batch.weights);
-  device.launch(
-      MultiplyEntries{*residuals_of(space, *batch.examples, *coefficients), *batch.weights, *batch.examples});
+void fill_from_model(Device& device, const Subspace& space, CentredBatch& batch, bool is_robust) {
+  if (is_robust) OutlierFinder(device, space, OutlierFinder::Use::kLearning).reweigh(device, batch);
+  const Matrix<float> coefficients = fit_weighted(device, space, *batch.examples, *batch.weights);
+  device.launch(MultiplyEntries{*residuals_of(device, space, *batch.examples, *coefficients), *batch.weights,
+                                *batch.examples});
   device.launch(Product<float>{*batch.examples, space.modes, *coefficients, 1, 1});
 }
 
 /// Moves examples from the centring of one subspace to that of another.
-void recentre(const Subspace& from, const Subspace& to, MatrixView<float> examples) {
+void recentre(Device& device, const Subspace& from, const Subspace& to, MatrixView<float> examples) {
   std::vector<double> offsets(examples.rows());
   for (Index at = 0; at < examples.rows(); ++at) {
     offsets[at] = (to.model.mean[at] - from.model.mean[at]) / (from.model.scale[at] * from.unit);
   }
-  Centring(from.device, offsets, std::vector<double>(examples.rows(), from.unit / to.unit))
-      .apply(borrowed(examples), examples);
+  Centring(device, offsets, std::vector<double>(examples.rows(), from.unit / to.unit))
+      .apply(device, borrowed(examples), examples);
 }
 
 Draft step(Device& device, const Draft& old, const TrainingData& data, Index first,
            std::span<const double> weights, bool is_robust) {
   const auto read = [&](const Subspace& space) {
-    return read_centred(space, data.examples, data.pixel_weights, first, std::ssize(weights), is_robust);
+    return read_centred(device, space, data.examples, data.pixel_weights, first, std::ssize(weights),
+                        is_robust);
   };
   const Subspace space(device, old.model, kept_modes(old));
   CentredBatch batch = read(space);
-  if (batch.weights->cols() == 0) return merge(old, space, *batch.examples, weights);
+  if (batch.weights->cols() == 0) return merge(device, old, space, *batch.examples, weights);
 
   // Pixels are filled in again from a model that has seen the batch, which matters most while it is young.
   const int refills = old.model.examples < std::ssize(weights)       ? 12
                       : old.model.examples < 4 * std::ssize(weights) ? 2
                                                                      : 0;
-  fill_from_model(space, batch, is_robust);
-  Draft merged = merge(old, space, *batch.examples, weights);
+  fill_from_model(device, space, batch, is_robust);
+  Draft merged = merge(device, old, space, *batch.examples, weights);
   for (int refill = 0; refill < refills; ++refill) {
     {
       const Subspace newer(device, merged.model, kept_modes(merged));
       batch = read(newer);
-      fill_from_model(newer, batch, is_robust);
-      recentre(newer, space, *batch.examples);
+      fill_from_model(device, newer, batch, is_robust);
+      recentre(device, newer, space, *batch.examples);
     }
-    merged = merge(old, space, *batch.examples, weights);
+    merged = merge(device, old, space, *batch.examples, weights);
   }
   return merged;
 }

@@ -16,8 +16,7 @@ constexpr int kLevels = OutlierBelief::kLevels;
 constexpr double kLeastNoise = 0.01;
 
 /// The variance that the modes hold of each pixel.
-std::vector<float> explained_variances(const Subspace& space) {
-  Device& device = space.device;
+std::vector<float> explained_variances(Device& device, const Subspace& space) {
   const Matrix<float> squares = device.matrix<float>(space.modes.rows(), space.modes.cols(), kScratch);
   const Matrix<float> variances = device.matrix<float>(space.modes.cols(), 1, kScratch);
   const Matrix<float> explained = device.matrix<float>(space.modes.rows(), 1, kScratch);
@@ -29,14 +28,14 @@ std::vector<float> explained_variances(const Subspace& space) {
 
 }  // namespace
 
-OutlierFinder::OutlierFinder(const Subspace& space, Use use)
-    : space_(space), search_(space), least_noise_(use == Use::kLearning ? 1 : kLeastNoise) {
+OutlierFinder::OutlierFinder(Device& device, const Subspace& space, Use use)
+    : space_(space), search_(device, space), least_noise_(use == Use::kLearning ? 1 : kLeastNoise) {
   const PcaModel& model = space.model;
   const double square_unit = space.unit * space.unit;
   // The working unit makes this 1 to 4, unless nothing has varied yet.
   mean_variance_ =
       std::max(model.total_variance() / square_unit / static_cast<double>(model.shape.features), 1.0);
-  const std::vector<float> explained = explained_variances(space);
+  const std::vector<float> explained = explained_variances(device, space);
   const double input_unit = std::ranges::max(model.scale) * space.unit;
   for (Index pixel = 0; pixel < model.shape.features; ++pixel) {
     // New examples leave more than the training set did, most of all where it varied.
@@ -50,9 +49,9 @@ OutlierFinder::OutlierFinder(const Subspace& space, Use use)
         static_cast<float>(clamped((model.mean[pixel] - model.mean[0]) / input_unit, -1e30, 1e30)));
     gain_.push_back(static_cast<float>(model.scale[pixel] * space.unit / input_unit));
   }
-  spread_on_device_ = uploaded(space.device, spread_);
-  offset_on_device_ = uploaded(space.device, offset_);
-  gain_on_device_ = uploaded(space.device, gain_);
+  spread_on_device_ = uploaded(device, spread_);
+  offset_on_device_ = uploaded(device, offset_);
+  gain_on_device_ = uploaded(device, gain_);
 }
 
 OutlierBelief OutlierFinder::first_belief(std::span<const float> values, std::span<const float> weights,
@@ -100,8 +99,7 @@ OutlierBelief OutlierFinder::first_belief(std::span<const float> values, std::sp
   return belief;
 }
 
-Matrix<std::uint8_t> OutlierFinder::reweigh(CentredBatch& batch) const {
-  Device& device = space_.device;
+Matrix<std::uint8_t> OutlierFinder::reweigh(Device& device, CentredBatch& batch) const {
   const MatrixView<const float> examples = *batch.examples;
   const Index pixels = examples.rows();
   const Index count = examples.cols();
@@ -109,17 +107,18 @@ Matrix<std::uint8_t> OutlierFinder::reweigh(CentredBatch& batch) const {
 
   const std::vector<float> all_values = download_rows(device, examples, search_.pixels());
   const std::vector<float> all_weights = download_rows(device, *batch.weights, search_.pixels());
-  std::vector<float> start;
-  std::vector<OutlierBelief> beliefs;
+  std::vector<float> start(space_.modes.cols() * count);
+  std::vector<OutlierBelief> beliefs(count);
   std::vector<float> densities(kLevels * count);
-  for (Index example = 0; example < count; ++example) {
+  device.for_each(count, [&](Device& /*own*/, Index example) {
     const auto values = std::span(all_values).subspan(example * samples, samples);
     const auto weights = std::span(all_weights).subspan(example * samples, samples);
     const SubsetSearch::Found found = search_.search(values, weights);
-    start.insert(start.end(), found.coefficients.begin(), found.coefficients.end());
-    beliefs.push_back(first_belief(values, weights, found.residuals,
-                                   std::span(densities).subspan(example * kLevels, kLevels)));
-  }
+    std::ranges::transform(found.coefficients, start.begin() + example * space_.modes.cols(),
+                           [](double value) { return static_cast<float>(value); });
+    beliefs[example] = first_belief(values, weights, found.residuals,
+                                    std::span(densities).subspan(example * kLevels, kLevels));
+  });
   Matrix<float> coefficients = device.matrix<float>(space_.modes.cols(), count, kScratch);
   const Matrix<float> densities_on_device = device.matrix<float>(kLevels, count, kScratch);
   device.upload(start, *coefficients);
@@ -136,7 +135,7 @@ Matrix<std::uint8_t> OutlierFinder::reweigh(CentredBatch& batch) const {
   const ExampleShape& shape = space_.model.shape;
   for (int round = 1;; ++round) {
     device.launch(JudgePixels{examples,
-                              *residuals_of(space_, examples, *coefficients),
+                              *residuals_of(device, space_, examples, *coefficients),
                               *batch.weights,
                               {*spread_on_device_, *offset_on_device_, *gain_on_device_},
                               *uploaded(device, beliefs),
@@ -147,7 +146,7 @@ Matrix<std::uint8_t> OutlierFinder::reweigh(CentredBatch& batch) const {
                               *misfit,
                               *doubt});
     if (round == kRounds) break;
-    coefficients = fit_weighted(space_, examples, *precision, ridge);
+    coefficients = fit_weighted(device, space_, examples, *precision, ridge);
     const std::vector<double> trusted = column_sums(device, *trust);
     const std::vector<double> misfits = column_sums(device, *misfit);
     for (Index example = 0; example < count; ++example) {

@@ -13,11 +13,11 @@ class OutlierFinder {
   /// A model that is still learning must be lenient, or it would take all that is new for outliers.
   enum class Use { kProjecting, kLearning };
 
-  OutlierFinder(const Subspace& space, Use use);
+  OutlierFinder(Device& device, const Subspace& space, Use use);
 
   /// Multiplies the batch's weights by each pixel's chance of being an inlier. Returns its chance of being an
   /// outlier, from 0 to 255.
-  Matrix<std::uint8_t> reweigh(CentredBatch& batch) const;
+  Matrix<std::uint8_t> reweigh(Device& device, CentredBatch& batch) const;
 
  private:
   /// Also fills `densities`, one per level.

@@ -14,6 +14,8 @@ namespace rpca {
 namespace {
 
 constexpr double kUsualEnergy = 0.95;
+/// The batches that are read and centred side by side, and that make a page of streamed data.
+constexpr Index kBatchesAtOnce = 4;
 
 std::string describe_size(const ExampleShape& shape) {
   return shape.width > 0 ? fmt::format("{}x{} pixels", shape.width, shape.height)
@@ -39,7 +41,8 @@ BatchPlan plan_batch(const Device& device, const Examples& examples, const Trunc
   const Index small = lesser(features, examples.count());
   const Index large = greater(features, examples.count());
   const Index modes = std::isinf(keep.enough) ? keep.most : lesser(keep.most, kUsualModes);
-  const Index for_modes = features * (3 * modes + 48) + 4 * examples_per_batch(device, features) * features;
+  const Index for_modes =
+      features * (3 * modes + 48) + kBatchesAtOnce * examples_per_batch(device, features) * features;
   const Index for_exact = 7 * small * small + (examples.count() < features ? small * large : 0);
   const Index spare = memory / kBytes<float> - for_modes;
   models::require_floats(memory, for_modes, fmt::format("{}: a model of {} modes", examples.name(), modes),
@@ -63,16 +66,21 @@ models::Draft fit_batch(Device& device, PcaModel model, const Examples& examples
   const models::Centring centring(device, model, unit);
   for (double& weight : weights) weight = std::sqrt(weight / model.weight);
   const auto read = [&](Index first, MatrixView<float> to) {
-    for_each_page(to.cols(), examples_per_batch(device, to.rows()), [&](Index offset, Index count) {
-      centring.apply(examples.read(device, first + offset, count), to.col_range(offset, count),
-                     std::span(weights).subspan(first + offset, count));
-    });
+    for_each_batch(
+        device, {first, to.cols()}, examples_per_batch(device, to.rows()), kBatchesAtOnce,
+        [&](Device& own, ExampleRange range) {
+          return [&, range,
+                  batch = std::make_shared<ExampleBatch>(examples.read(own, range.first, range.count))] {
+            centring.apply(own, *batch, to.col_range(range.first - first, range.count),
+                           std::span(weights).subspan(range.first, range.count));
+          };
+        });
   };
 
   // The number of passes is not known ahead, so each takes a share of the progress that is left.
   double left = 1;
   models::Columns data{examples.features(), examples.count(), [&](const models::Columns::Visit& visit) {
-                         const Index page = 4 * examples_per_batch(device, examples.features());
+                         const Index page = kBatchesAtOnce * examples_per_batch(device, examples.features());
                          for_each_page(examples.count(), page, [&](Index first, Index count) {
                            const Matrix<float> columns =
                                device.matrix<float>(examples.features(), count, kScratch);

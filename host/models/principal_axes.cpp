@@ -44,7 +44,7 @@ Eigenpairs to_feature_side(Device& device, const Columns& data, const Eigenpairs
   std::vector<double> inverse_lengths = turn.values;
   for (double& length : inverse_lengths) length = 1 / std::sqrt(length);
   Centring(device, std::vector<double>(count, 0), std::vector<double>(count, 1))
-      .apply(borrowed(*turn.vectors), *turn.vectors, inverse_lengths);
+      .apply(device, borrowed(*turn.vectors), *turn.vectors, inverse_lengths);
   Eigenpairs axes{turn.values, device.matrix<float>(data.rows, std::ssize(turn.values))};
   device.launch(Product<float>{*axes.vectors, *images, *turn.vectors});
   return axes;

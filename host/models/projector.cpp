@@ -1,92 +1,113 @@
 #include "host/models/projector.hpp"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <cmath>
 
-#include "host/linalg/paged_matrix.hpp"
 #include "host/models/outlier_finder.hpp"
 #include "kernels/portable/model_kernels.hpp"
 
 namespace rpca {
+namespace {
+
+/// Hands `use` the contents of a packed matrix, on the host.
+template <class T, class Use>
+void lend_to_host(Device& device, MatrixView<T> matrix, const Use& use) {
+  const Index size = matrix.rows() * matrix.cols();
+  const auto copy = std::make_unique_for_overwrite<T[]>(size);
+  device.download(matrix, {copy.get(), matrix.rows()});
+  use(std::span<const T>(copy.get(), size));
+}
+
+}  // namespace
 
 Projector::Projector(Device& device, const PcaModel& model)
-    : modes_(device.matrix<float>(model.shape.features, model.modes())) {
+    : device_(device), modes_(device.matrix<float>(model.shape.features, model.modes())) {
   device.upload(model.components, *modes_);
   space_ = std::make_unique<models::Subspace>(device, model, *modes_);
 }
 
 Projector::~Projector() = default;
 
-Index Projector::batch_size() const {
-  constexpr Index kFewest = 4;
-  constexpr Index kMost = 4096;
-  return clamped(examples_per_batch(space_->device, modes_->rows()), kFewest, kMost);
-}
-
-Projection Projector::project(const Examples& examples, Index first, Index count,
-                              const ProjectionOptions& options) {
+Projection Projector::project_batch(Device& device, const Examples& examples,
+                                    const ProjectionOptions& options, Index first,
+                                    MatrixView<float> rebuilt) const {
   const models::Subspace& space = *space_;
-  Device& device = space.device;
-  check_fits(space.model, examples);
-  require(first >= 0 && count >= 0 && first + count <= examples.count(), "examples that exist");
-  if (options.robust && !finder_)
-    finder_ = std::make_unique<models::OutlierFinder>(space, models::OutlierFinder::Use::kProjecting);
-
   Projection result;
-  for_each_page(count, batch_size(), [&](Index offset, Index size) {
-    models::CentredBatch batch =
-        models::read_centred(space, examples, options.pixel_weights, first + offset, size, options.robust);
-    if (options.robust) {
-      const std::vector<std::uint8_t> doubts = device.download(*finder_->reweigh(batch));
-      for (const std::uint8_t doubt : doubts) result.outliers.push_back(doubt > 127 ? 255 : 0);
-    }
-    const Matrix<float> coefficients = models::fit_weighted(space, *batch.examples, *batch.weights);
-    const Matrix<float> residuals = models::residuals_of(space, *batch.examples, *coefficients);
-    if (batch.weights->cols() > 0)
-      device.launch(models::MultiplyEntries{*residuals, *batch.weights, *residuals});
-    for (const float value : device.download(*coefficients))
-      result.coefficients.push_back(value * space.unit);
-    for (const double square : models::column_sums(device, *residuals, true)) {
-      result.residuals.push_back(std::sqrt(square) * space.unit);
-    }
-  });
+  models::CentredBatch batch = models::read_centred(device, space, examples, options.pixel_weights, first,
+                                                    rebuilt.cols(), options.robust);
+  if (options.robust) {
+    result.outliers = device.download(*finder_->reweigh(device, batch));
+    for (std::uint8_t& doubt : result.outliers) doubt = doubt > 127 ? 255 : 0;
+  }
+  const Matrix<float> coefficients = models::fit_weighted(device, space, *batch.examples, *batch.weights);
+  for (const float value : device.download(*coefficients)) result.coefficients.push_back(value * space.unit);
+
+  const MatrixView<float> residuals = *batch.examples;
+  device.launch(Product<float>{rebuilt, space.modes, *coefficients});
+  device.launch(models::SubtractEntries{residuals, rebuilt});
+  if (batch.weights->cols() > 0) device.launch(models::MultiplyEntries{residuals, *batch.weights, residuals});
+  for (const double square : models::column_sums(device, residuals, true)) {
+    result.residuals.push_back(std::sqrt(square) * space.unit);
+  }
   return result;
 }
 
 template <class Real>
-std::vector<Real> Projector::reconstruct(std::span<const double> coefficients) const {
-  Device& device = space_->device;
+void Projector::project_batches(const Examples& examples, const ProjectionOptions& options, bool rebuilds,
+                                const Visit<Real>& visit) {
   const PcaModel& model = space_->model;
-  const double unit = space_->unit;
-  const Index features = modes_->rows();
-  const Index modes = modes_->cols();
-  if (std::ssize(coefficients) % modes != 0) {
-    throw InputError(fmt::format("the model takes {} coefficients per example, and {} are given in all",
-                                 modes, coefficients.size()));
+  const Index features = model.shape.features;
+  check_fits(model, examples);
+  models::check_pixel_weights(options.pixel_weights, examples);
+  if (options.robust && !finder_) {
+    finder_ =
+        std::make_unique<models::OutlierFinder>(device_, *space_, models::OutlierFinder::Use::kProjecting);
   }
-  std::vector<Real> result(std::ssize(coefficients) / modes * features);
-  for_each_page(std::ssize(coefficients) / modes, batch_size(), [&](Index first, Index count) {
-    std::vector<float> scaled(modes * count);
-    for (Index at = 0; at < modes * count; ++at)
-      scaled[at] = static_cast<float>(coefficients[first * modes + at] / unit);
-    const Matrix<float> on_device = device.matrix<float>(modes, count, kScratch);
-    const Matrix<float> rebuilt = device.matrix<float>(features, count, kScratch);
-    device.upload(scaled, *on_device);
-    device.launch(Product<float>{*rebuilt, *modes_, *on_device});
-    const std::vector<float> centred = device.download(*rebuilt);
-    for (Index example = 0; example < count; ++example) {
-      Real* to = &result[(first + example) * features];
-      const float* from = &centred[example * features];
-      for (Index at = 0; at < features; ++at) {
-        to[at] = static_cast<Real>(model.mean[at] + model.scale[at] * unit * from[at]);
-      }
-    }
-  });
-  return result;
+  const Buffer<double> mean = rebuilds ? models::uploaded(device_, model.mean) : Buffer<double>();
+  const Buffer<double> scale = rebuilds ? models::uploaded(device_, model.scale) : Buffer<double>();
+
+  const auto finish = [&](Device& own, ExampleRange range, const Examples& fetched, const Examples* weights) {
+    const Matrix<float> centred = own.matrix<float>(features, range.count, kScratch);
+    const Projection batch = project_batch(own, fetched, {options.robust, weights}, range.first, *centred);
+    if (!rebuilds) return visit(range.first, batch, {});
+    const Matrix<Real> rebuilt = own.matrix<Real>(features, range.count, kScratch);
+    own.launch(models::Uncentre<Real>{*centred, *mean, *scale, space_->unit, *rebuilt});
+    lend_to_host(own, *rebuilt, [&](std::span<const Real> values) { visit(range.first, batch, values); });
+  };
+  constexpr Index kFewest = 4;
+  constexpr Index kMost = 4096;
+  const Index size = clamped(examples_per_batch(device_, features), kFewest, kMost);
+  const Index bytes_per_entry = (options.robust ? 48 : 24) + 2 * kBytes<Real>;
+  for_each_batch(device_, {0, examples.count()}, size, options.memory / (size * features * bytes_per_entry),
+                 [&](Device& own, ExampleRange range) {
+                   const auto fetched = std::make_shared<FetchedExamples>(own, examples, range);
+                   std::shared_ptr<FetchedExamples> weights;
+                   if (const Examples* given = options.pixel_weights) {
+                     weights = std::make_shared<FetchedExamples>(
+                         own, *given, given->count() == 1 ? ExampleRange{0, 1} : range);
+                   }
+                   return [&, range, fetched, weights] { finish(own, range, *fetched, weights.get()); };
+                 });
 }
 
-template std::vector<float> Projector::reconstruct(std::span<const double>) const;
-template std::vector<double> Projector::reconstruct(std::span<const double>) const;
+Projection Projector::project(const Examples& examples, const ProjectionOptions& options) {
+  const Index count = examples.count();
+  Projection all{std::vector<double>(count * modes_->cols()), std::vector<double>(count),
+                 std::vector<std::uint8_t>(options.robust ? count * modes_->rows() : 0)};
+  project_batches<float>(examples, options, false,
+                         [&](Index first, const Projection& batch, std::span<const float> /*rebuilt*/) {
+                           std::ranges::copy(batch.coefficients,
+                                             all.coefficients.begin() + first * modes_->cols());
+                           std::ranges::copy(batch.residuals, all.residuals.begin() + first);
+                           if (options.robust)
+                             std::ranges::copy(batch.outliers, all.outliers.begin() + first * modes_->rows());
+                         });
+  return all;
+}
+
+template void Projector::project_batches(const Examples&, const ProjectionOptions&, bool,
+                                         const Visit<float>&);
+template void Projector::project_batches(const Examples&, const ProjectionOptions&, bool,
+                                         const Visit<double>&);
 
 }  // namespace rpca

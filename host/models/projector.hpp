@@ -16,6 +16,8 @@ struct ProjectionOptions {
   bool robust = false;
   /// As in TrainingData. A missing entry always has no weight.
   const Examples* pixel_weights = nullptr;
+  /// The bytes that the batches in progress may hold. One is worked on in any case.
+  Index memory = Index{1} << 30;
 };
 
 /// Each array holds one example after the other.
@@ -34,21 +36,24 @@ class Projector {
   Projector(Device& device, const PcaModel& model);
   ~Projector();
 
-  /// Projects `count` examples from `first` on. An example's result does not depend on the others.
-  Projection project(const Examples& examples, Index first, Index count,
-                     const ProjectionOptions& options = {});
-  Projection project(const Examples& examples, const ProjectionOptions& options = {}) {
-    return project(examples, 0, examples.count(), options);
-  }
+  /// An example's result does not depend on the others.
+  Projection project(const Examples& examples, const ProjectionOptions& options = {});
 
-  /// Rebuilds examples from their coefficients, in the units of the input. Real is float or double.
+  /// Takes the batch that starts at an example. `rebuilt` is in the units of the input. Calls come in any
+  /// order, and from several threads at once.
   template <class Real>
-  std::vector<Real> reconstruct(std::span<const double> coefficients) const;
-
-  /// How many examples are worked on at a time.
-  Index batch_size() const;
+  using Visit = std::function<void(Index first, const Projection& batch, std::span<const Real> rebuilt)>;
+  /// Real is float or double. `rebuilt` is empty unless `rebuilds`.
+  template <class Real>
+  void project_batches(const Examples& examples, const ProjectionOptions& options, bool rebuilds,
+                       const Visit<Real>& visit);
 
  private:
+  /// Leaves the centred reconstruction in `rebuilt`.
+  Projection project_batch(Device& device, const Examples& examples, const ProjectionOptions& options,
+                           Index first, MatrixView<float> rebuilt) const;
+
+  Device& device_;
   Matrix<float> modes_;
   std::unique_ptr<models::Subspace> space_;
   std::unique_ptr<models::OutlierFinder> finder_;

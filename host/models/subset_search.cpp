@@ -35,7 +35,7 @@ std::vector<Index> best_of(std::vector<Ranked> ranked, Index count) {
 
 }  // namespace
 
-SubsetSearch::SubsetSearch(const Subspace& space)
+SubsetSearch::SubsetSearch(Device& device, const Subspace& space)
     : modes_(space.modes.cols()), subset_size_(greater<Index>(3 * modes_, 48)), pixels_(space.modes.rows()) {
   std::iota(pixels_.begin(), pixels_.end(), 0);
   const Index count = lesser(kSubsets * subset_size_, space.modes.rows());
@@ -45,7 +45,7 @@ SubsetSearch::SubsetSearch(const Subspace& space)
   }
   pixels_.resize(count);
 
-  const std::vector<float> columns = download_rows(space.device, space.modes, pixels_);
+  const std::vector<float> columns = download_rows(device, space.modes, pixels_);
   rows_.resize(columns.size());
   for (Index at = 0; at < std::ssize(rows_); ++at) rows_[at] = columns[at / modes_ + at % modes_ * count];
   for (const double variance : space.variances) ridge_.push_back(space.noise / variance + 1e-9);

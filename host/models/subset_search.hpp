@@ -8,7 +8,7 @@ namespace rpca::models {
 /// fixed random sample of the pixels, in subsets with a small model each.
 class SubsetSearch {
  public:
-  explicit SubsetSearch(const Subspace& space);
+  SubsetSearch(Device& device, const Subspace& space);
 
   /// The sampled pixels. None occurs twice.
   const std::vector<Index>& pixels() const { return pixels_; }

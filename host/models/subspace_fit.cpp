@@ -20,18 +20,13 @@ bool has_finite_sum(Device& device, MatrixView<const float> matrix) {
 
 Matrix<float> read_pixel_weights(Device& device, const Examples& weights, const Examples& examples,
                                  Index first, Index count) {
+  check_pixel_weights(&weights, examples);
   const Index features = examples.features();
   const bool is_shared = weights.count() == 1;
-  if (weights.features() != features || (!is_shared && weights.count() != examples.count())) {
-    throw InputError(
-        fmt::format("{}: there are {} rows of {} weights for {} examples of {} pixels: give a row per "
-                    "example, or one for all",
-                    weights.name(), weights.count(), weights.features(), examples.count(), features));
-  }
   Matrix<float> given = device.matrix<float>(features, is_shared ? 1 : count, kScratch);
   const double gain = 1 / static_cast<double>(greater<Index>(weights.shape().white, 1));
   Centring(device, std::vector<double>(features, 0), std::vector<double>(features, gain))
-      .apply(weights.read(device, is_shared ? 0 : first, given->cols()), *given);
+      .apply(device, weights.read(device, is_shared ? 0 : first, given->cols()), *given);
   return given;
 }
 
@@ -53,8 +48,19 @@ std::vector<float> normal_matrices(Device& device, MatrixView<const float> modes
 
 }  // namespace
 
-Subspace::Subspace(Device& on, const PcaModel& of, MatrixView<const float> on_device)
-    : device(on), model(of), modes(on_device), unit(working_unit(of)), centring(on, of, unit) {
+void check_pixel_weights(const Examples* weights, const Examples& examples) {
+  if (weights == nullptr) return;
+  if (weights->features() == examples.features() &&
+      (weights->count() == 1 || weights->count() == examples.count()))
+    return;
+  throw InputError(fmt::format(
+      "{}: there are {} rows of {} weights for {} examples of {} pixels: give a row per "
+      "example, or one for all",
+      weights->name(), weights->count(), weights->features(), examples.count(), examples.features()));
+}
+
+Subspace::Subspace(Device& device, const PcaModel& of, MatrixView<const float> on_device)
+    : model(of), modes(on_device), unit(working_unit(of)), centring(device, of, unit) {
   double left = model.total_variance() / (unit * unit);
   for (Index mode = 0; mode < modes.cols(); ++mode) {
     variances.push_back(model.variances[mode] / (unit * unit));
@@ -63,12 +69,11 @@ Subspace::Subspace(Device& on, const PcaModel& of, MatrixView<const float> on_de
   noise = std::max(left, 0.0) / static_cast<double>(modes.rows());
 }
 
-CentredBatch read_centred(const Subspace& space, const Examples& examples, const Examples* pixel_weights,
-                          Index first, Index count, bool needs_weights) {
-  Device& device = space.device;
+CentredBatch read_centred(Device& device, const Subspace& space, const Examples& examples,
+                          const Examples* pixel_weights, Index first, Index count, bool needs_weights) {
   CentredBatch batch{device.matrix<float>(examples.features(), count, kScratch)};
   const ExampleBatch raw = examples.read(device, first, count);
-  space.centring.apply(raw, *batch.examples);
+  space.centring.apply(device, raw, *batch.examples);
   const bool is_whole = std::holds_alternative<Matrix<const std::uint8_t>>(raw) ||
                         std::holds_alternative<Matrix<const std::uint16_t>>(raw);
   if (!needs_weights && pixel_weights == nullptr && (is_whole || has_finite_sum(device, *batch.examples))) {
@@ -86,9 +91,8 @@ CentredBatch read_centred(const Subspace& space, const Examples& examples, const
   return batch;
 }
 
-Matrix<float> fit_weighted(const Subspace& space, MatrixView<const float> examples,
+Matrix<float> fit_weighted(Device& device, const Subspace& space, MatrixView<const float> examples,
                            MatrixView<const float> weights, std::span<const double> ridge) {
-  Device& device = space.device;
   const Index modes = space.modes.cols();
   Matrix<float> coefficients = device.matrix<float>(modes, examples.cols(), kScratch);
   if (modes == 0) return coefficients;
@@ -104,12 +108,12 @@ Matrix<float> fit_weighted(const Subspace& space, MatrixView<const float> exampl
   // Keeps the matrix definite in spite of its rounding.
   constexpr double kRounding = 2e-6;
   const Index pairs = modes * (modes + 1) / 2;
-  std::vector<double> matrix(modes * modes);
   for_each_page(
       examples.cols(), greater<Index>(examples_per_batch(device, pairs), 16), [&](Index first, Index count) {
         const std::vector<float> normal =
             normal_matrices(device, space.modes, weights.col_range(first, count));
-        for (Index example = 0; example < count; ++example) {
+        device.for_each(count, [&](Device& /*own*/, Index example) {
+          std::vector<double> matrix(modes * modes);
           const float* packed = &normal[example * pairs];
           for (Index row = 0; row < modes; ++row) {
             for (Index col = 0; col <= row; ++col) matrix[row + col * modes] = *packed++;
@@ -123,17 +127,17 @@ Matrix<float> fit_weighted(const Subspace& space, MatrixView<const float> exampl
           std::vector<double> side(column, column + modes);
           solve_in_place(matrix, side, modes);
           std::ranges::transform(side, column, [](double value) { return static_cast<float>(value); });
-        }
+        });
       });
   device.upload(solved, *coefficients);
   return coefficients;
 }
 
-Matrix<float> residuals_of(const Subspace& space, MatrixView<const float> examples,
+Matrix<float> residuals_of(Device& device, const Subspace& space, MatrixView<const float> examples,
                            MatrixView<const float> coefficients) {
-  Matrix<float> residuals = space.device.matrix<float>(examples.rows(), examples.cols(), kScratch);
-  space.device.copy(examples, *residuals);
-  space.device.launch(Product<float>{*residuals, space.modes, coefficients, -1, 1});
+  Matrix<float> residuals = device.matrix<float>(examples.rows(), examples.cols(), kScratch);
+  device.copy(examples, *residuals);
+  device.launch(Product<float>{*residuals, space.modes, coefficients, -1, 1});
   return residuals;
 }
 

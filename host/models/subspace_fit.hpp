@@ -6,12 +6,11 @@
 
 namespace rpca::models {
 
-/// A model on the device, in its working unit.
+/// A model on the device, in its working unit. The device's tasks may share it.
 struct Subspace {
   /// `on_device` holds the first modes of `model`, which must outlive this.
-  Subspace(Device& on, const PcaModel& of, MatrixView<const float> on_device);
+  Subspace(Device& device, const PcaModel& of, MatrixView<const float> on_device);
 
-  Device& device;
   const PcaModel& model;
   MatrixView<const float> modes;
   double unit;
@@ -28,17 +27,20 @@ struct CentredBatch {
   Matrix<float> weights;
 };
 
+/// Throws an InputError if there are weights, and they do not fit the examples.
+void check_pixel_weights(const Examples* weights, const Examples& examples);
+
 /// Reads and centres examples. An infinite entry, or a weight out of range, is an InputError.
-CentredBatch read_centred(const Subspace& space, const Examples& examples, const Examples* pixel_weights,
-                          Index first, Index count, bool needs_weights);
+CentredBatch read_centred(Device& device, const Subspace& space, const Examples& examples,
+                          const Examples* pixel_weights, Index first, Index count, bool needs_weights);
 
 /// The coefficients that minimise the weighted squares of the residual, plus ridge[j] * coefficient[j]². With
 /// no ridge, a mode is drawn to zero only as far as its pixels are missing.
-Matrix<float> fit_weighted(const Subspace& space, MatrixView<const float> examples,
+Matrix<float> fit_weighted(Device& device, const Subspace& space, MatrixView<const float> examples,
                            MatrixView<const float> weights, std::span<const double> ridge = {});
 
 /// examples - modes * coefficients
-Matrix<float> residuals_of(const Subspace& space, MatrixView<const float> examples,
+Matrix<float> residuals_of(Device& device, const Subspace& space, MatrixView<const float> examples,
                            MatrixView<const float> coefficients);
 
 /// Solves a symmetric positive definite system, of which the lower triangle is read, for each column of

@@ -26,10 +26,14 @@ class MatrixExamples final : public Examples {
         stays_(stays_in_memory) {}
 
   ExampleBatch read(Device& device, Index first, Index count) const override {
-    if (!stays_) array_.release(0, array_.size());
     if (const T* values = array_.in_place<T>(); values != nullptr && array_.order() == NpyOrder::kC) {
-      return ArrayExamples<T>(values, this->count(), shape()).read(device, first, count);
+      return as_batch(std::get<Matrix<const T>>(
+                          ArrayExamples<T>(values, this->count(), shape()).read(device, first, count)),
+                      [this, first, count] {
+                        if (!stays_) array_.release(first * features(), count * features());
+                      });
     }
+    if (!stays_) array_.release(0, array_.size());
     Matrix<T> batch = device.matrix<T>(features(), count, kScratch);
     stored_.resize(features() * count);
     if (array_.order() == NpyOrder::kC) {

@@ -1,14 +1,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "host/io/csv_writer.hpp"
+#include "host/io/npy.hpp"
 #include "host/models/model_file.hpp"
 #include "host/models/projector.hpp"
 #include "host/pipeline/example_files.hpp"
 #include "host/pipeline/jobs.hpp"
 #include "host/pipeline/model_pictures.hpp"
-#include "host/video/read_ahead.hpp"
 
 namespace rpca {
 namespace {
@@ -157,25 +158,26 @@ class PcaApplyJob final : public Job {
     if (reconstructs_) reconstruction.emplace(context.output("reconstruction.npy"), kNpyType<Real>, shape);
     if (robust_) outliers.emplace(context.output("outliers.npy"), kNpyType<std::uint8_t>, shape);
 
-    Projector projector(context.device(), model);
-    Index outlier_count = 0;
-    for (const auto& [first, count] : batches_of(projector.batch_size(), examples.count())) {
-      Projection projection;
-      std::vector<Real> rebuilt;
-      {
-        const auto timer = context.time("solve");
-        projection = projector.project(examples, first, count, {robust_, pixel_weights.examples.get()});
-        if (reconstruction) rebuilt = projector.reconstruct<Real>(projection.coefficients);
-      }
+    std::atomic<Index> outlier_count = 0;
+    std::atomic<Index> done = 0;
+    const auto write = [&](Index first, const Projection& batch, std::span<const Real> rebuilt) {
       const auto timer = context.time("write");
-      for (const auto& [file, values] :
-           {std::tie(coefficients, projection.coefficients), std::tie(residuals, projection.residuals)}) {
-        file.append(std::ssize(values), std::vector<Real>(values.begin(), values.end()).data());
-      }
-      if (reconstruction) reconstruction->append(std::ssize(rebuilt), rebuilt.data());
-      if (outliers) outliers->append(std::ssize(projection.outliers), projection.outliers.data());
-      outlier_count += std::ranges::count(projection.outliers, 255);
-      context.progress().report(static_cast<double>(first + count) / static_cast<double>(examples.count()));
+      const auto write_as_real = [](NpyWriter& file, Index at, const std::vector<double>& values) {
+        file.write(at, std::ssize(values), std::vector<Real>(values.begin(), values.end()).data());
+      };
+      write_as_real(coefficients, first * model.modes(), batch.coefficients);
+      write_as_real(residuals, first, batch.residuals);
+      if (reconstruction) reconstruction->write(first * shape[1], std::ssize(rebuilt), rebuilt.data());
+      if (outliers) outliers->write(first * shape[1], std::ssize(batch.outliers), batch.outliers.data());
+      outlier_count += std::ranges::count(batch.outliers, 255);
+      context.progress().report(static_cast<double>(done += std::ssize(batch.residuals)) /
+                                static_cast<double>(shape[0]));
+    };
+    {
+      const auto timer = context.time("solve");
+      Projector(context.device(), model)
+          .project_batches<Real>(examples, {robust_, pixel_weights.examples.get(), context.memory_cap() / 2},
+                                 reconstructs_, write);
     }
     coefficients.finish();
     residuals.finish();

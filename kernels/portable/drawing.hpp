@@ -50,12 +50,8 @@ struct GridMap {
   float origin_x;
   float origin_y;
 
-  RPCA_PORTABLE float x(Thread at) const {
-    return origin_x + cosine * as_float(at.x) - sine * as_float(at.y);
-  }
-  RPCA_PORTABLE float y(Thread at) const {
-    return origin_y + sine * as_float(at.x) + cosine * as_float(at.y);
-  }
+  RPCA_PORTABLE float x(float column, float line) const { return origin_x + cosine * column - sine * line; }
+  RPCA_PORTABLE float y(float column, float line) const { return origin_y + sine * column + cosine * line; }
 };
 
 struct Ink {
@@ -140,7 +136,9 @@ struct Paint {
 
   Extent extent() const { return {image.rows(), image.cols()}; }
   RPCA_PORTABLE void operator()(Thread at) const {
-    const Ink ink = shape.at(to_shape.x(at), to_shape.y(at), zoom);
+    const float column = as_float(at.x);
+    const float line = as_float(at.y);
+    const Ink ink = shape.at(to_shape.x(column, line), to_shape.y(column, line), zoom);
     float& pixel = at(image, at.x, at.y);
     const float labelled = ink.opacity >= 0.5F ? label : pixel;
     pixel = blend(blend(pixel, ink.gray, ink.opacity), labelled, static_cast<float>(label >= 0));
@@ -155,17 +153,36 @@ struct Resample {
   MatrixView<float> to;
 
   Extent extent() const { return {to.rows(), to.cols()}; }
-  RPCA_PORTABLE void operator()(Thread at) const {
-    const float x = to_source.x(at);
-    const float y = to_source.y(at);
-    const int left = static_cast<int>(x);
-    const int top = static_cast<int>(y);
-    const int upper = top * from_width + left;
-    const int lower = upper + from_width;
-    const float across = x - static_cast<float>(left);
-    at(to, at.x, at.y) =
-        blend(blend(at(from, upper), at(from, upper + 1), across),
-              blend(at(from, lower), at(from, lower + 1), across), y - static_cast<float>(top));
+  RPCA_PORTABLE void operator()(Thread at) const { run_lanes<1>(at); }
+
+  template <int Lanes>
+  RPCA_PORTABLE void run_lanes(Thread at) const {
+    int upper[Lanes];
+    float across[Lanes];
+    float down[Lanes];
+    for (int lane = 0; lane < Lanes; ++lane) {
+      const auto column = static_cast<float>(static_cast<int>(at.x) + lane);
+      const float x = to_source.x(column, as_float(at.y));
+      const float y = to_source.y(column, as_float(at.y));
+      upper[lane] = static_cast<int>(y) * from_width + static_cast<int>(x) - lane;
+      across[lane] = x - static_cast<float>(static_cast<int>(x));
+      down[lane] = y - static_cast<float>(static_cast<int>(y));
+    }
+    // A map that barely turns reads neighbours for neighbours, in long runs.
+    float samples[Lanes];
+    int spread = 0;
+    for (int lane = 0; lane < Lanes; ++lane) spread |= upper[lane] ^ upper[0];
+    for (int first = 0, end = spread == 0 ? Lanes : 1; first < Lanes; first = end++) {
+      while (end < Lanes && upper[end] == upper[first]) ++end;
+      const Index top = upper[first];
+      const Index bottom = top + from_width;
+      for (int lane = first; lane < end; ++lane) {
+        samples[lane] =
+            blend(blend(at(from, top + lane), at(from, top + lane + 1), across[lane]),
+                  blend(at(from, bottom + lane), at(from, bottom + lane + 1), across[lane]), down[lane]);
+      }
+    }
+    for (int lane = 0; lane < Lanes; ++lane) at(to, at.x + lane, at.y) = samples[lane];
   }
 };
 

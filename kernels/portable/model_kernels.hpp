@@ -54,6 +54,21 @@ struct Centre {
   }
 };
 
+/// to = mean + scale * unit * from, which undoes a model's centring.
+template <class Real>
+struct Uncentre {
+  MatrixView<const float> from;
+  Span<const double> mean;
+  Span<const double> scale;
+  double unit;
+  MatrixView<Real> to;
+
+  Extent extent() const { return {to.rows(), to.cols()}; }
+  RPCA_PORTABLE void operator()(Thread at) const {
+    at(to, at.x, at.y) = static_cast<Real>(at(mean, at.x) + at(scale, at.x) * unit * at(from, at.x, at.y));
+  }
+};
+
 /// Gives each entry its weight, and makes a NaN entry a zero of no weight. `given` has a column for each
 /// example, one for all, or none. A weight outside [0, 1] becomes NaN.
 struct WeighEntries {
@@ -83,6 +98,15 @@ struct MultiplyEntries {
   RPCA_PORTABLE void operator()(Thread at) const {
     at(to, at.x, at.y) = at(left, at.x, at.y) * at(right, at.x, at.y);
   }
+};
+
+/// from -= part
+struct SubtractEntries {
+  MatrixView<float> from;
+  MatrixView<const float> part;
+
+  Extent extent() const { return {from.rows(), from.cols()}; }
+  RPCA_PORTABLE void operator()(Thread at) const { at(from, at.x, at.y) -= at(part, at.x, at.y); }
 };
 
 /// Column y (y + 1) / 2 + z of `pairs` becomes the product of the modes y and z, for z <= y.
@@ -171,6 +195,7 @@ struct JudgePixels {
 };
 
 using Kernels = KernelList<ForEachSample<AddMoments>, AddMoments<double>, ForEachSample<Centre>,
-                           Centre<double>, WeighEntries, MultiplyEntries, PairProducts, JudgePixels>;
+                           Centre<double>, Uncentre<float>, Uncentre<double>, WeighEntries, MultiplyEntries,
+                           SubtractEntries, PairProducts, JudgePixels>;
 
 }  // namespace rpca::models

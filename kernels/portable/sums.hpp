@@ -13,14 +13,21 @@ struct PartialColumnSums {
   Extent extent() const {
     return {partial.rows(), partial.cols(), 1, ceil_div(values.rows(), partial.rows())};
   }
-  RPCA_PORTABLE void operator()(Thread at) const {
-    double sum = 0;
-    for (Index row = at.x; row < values.rows(); row += partial.rows()) {
-      const double value = at(values, row, at.y);
-      sum += squared ? value * value : value;
+  RPCA_PORTABLE void operator()(Thread at) const { run_lanes<1>(at); }
+
+  template <int Lanes>
+  RPCA_PORTABLE void run_lanes(Thread at) const {
+    double sums[Lanes] = {};
+    Index row = at.x;
+    for (; row + Lanes <= values.rows(); row += partial.rows()) {
+      for (int lane = 0; lane < Lanes; ++lane) sums[lane] += term(at(values, row + lane, at.y));
     }
-    at(partial, at.x, at.y) = sum;
+    for (int lane = 0; lane < Lanes; ++lane) {
+      at(partial, at.x + lane, at.y) =
+          sums[lane] + (row + lane < values.rows() ? term(at(values, row + lane, at.y)) : 0);
+    }
   }
+  RPCA_PORTABLE double term(double value) const { return squared ? value * value : value; }
 };
 
 struct AddPartialSums {

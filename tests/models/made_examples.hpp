@@ -53,9 +53,12 @@ inline double subspace_gap(const Plain<double>& found, const Plain<double>& trut
 
 inline Plain<double> rebuilt(Device& device, const PcaModel& model, const Examples& examples,
                              const ProjectionOptions& options = {}) {
-  Projector projector(device, model);
   Plain<double> result(examples.features(), examples.count());
-  result.values = projector.reconstruct<double>(projector.project(examples, options).coefficients);
+  Projector(device, model)
+      .project_batches<double>(examples, options, true,
+                               [&](Index first, const Projection& /*batch*/, std::span<const double> values) {
+                                 std::ranges::copy(values, &result(0, first));
+                               });
   return result;
 }
 
