@@ -1,6 +1,8 @@
 #include "host/faces/calibration.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cmath>
 
 #include "host/estimation/quantile.hpp"
@@ -16,13 +18,20 @@ struct Trials {
   Index misnamed = 0;
   std::vector<double> strangers;
   std::vector<double> residuals;
+
+  void add(const Trials& more) {
+    enrolled.insert(enrolled.end(), more.enrolled.begin(), more.enrolled.end());
+    misnamed += more.misnamed;
+    strangers.insert(strangers.end(), more.strangers.begin(), more.strangers.end());
+    residuals.insert(residuals.end(), more.residuals.begin(), more.residuals.end());
+  }
 };
 
-void run_fold(Device& device, const LabelledFaces& faces, const FaceSpace& whole,
-              std::optional<Index> components, Index fold, Trials& trials) {
+Trials run_fold(Device& device, const LabelledFaces& faces, FaceMethod method,
+                std::optional<Index> components, Index memory, Index fold) {
   const Index people = std::ranges::max(faces.people) + 1;
   // Those who remain must be measured as the whole model measures them.
-  const bool has_strangers = people > (whole.measures_angles() ? 2 : 1);
+  const bool has_strangers = people > (FaceSpace::measures_angles(method, people) ? 2 : 1);
   const auto is_stranger = [&](Index person) { return has_strangers && person % kFolds == fold; };
   std::vector<Index> totals(people);
   for (const Index person : faces.people) ++totals[person];
@@ -39,11 +48,12 @@ void run_fold(Device& device, const LabelledFaces& faces, const FaceSpace& whole
     to.features.insert(to.features.end(), features, features + faces.shape.features);
     to.people.push_back(person);
   }
-  if (held_out.count() == 0 || !faces_differ(kept)) return;
+  if (held_out.count() == 0 || !faces_differ(kept)) return {};
 
-  const FaceSpace space = fit_face_space(device, kept, whole.method, components);
+  const FaceSpace space = fit_face_space(device, kept, method, components, memory);
   const std::vector<FaceMatch> matches =
       match_faces(space, Projector(device, space.pca).project(held_out.examples()));
+  Trials trials;
   for (Index face = 0; face < held_out.count(); ++face) {
     trials.residuals.push_back(matches[face].residual);
     if (is_stranger(held_out.people[face])) {
@@ -54,6 +64,7 @@ void run_fold(Device& device, const LabelledFaces& faces, const FaceSpace& whole
       ++trials.misnamed;
     }
   }
+  return trials;
 }
 
 /// A quantile of few trials is mostly chance, so it is drawn towards its usual value.
@@ -90,21 +101,44 @@ bool faces_differ(const LabelledFaces& faces) {
                                           faces.features.begin());
 }
 
-Calibration calibrate(Device& device, const LabelledFaces& faces, const FaceSpace& whole,
-                      std::optional<Index> components, const Progress& progress) {
-  Trials trials;
-  for (Index fold = 0; fold < kFolds; ++fold) {
-    run_fold(device, faces, whole, components, fold, trials);
-    progress.report(static_cast<double>(fold + 1) / kFolds);
+CalibratedSpace fit_and_calibrate(Device& device, const LabelledFaces& faces, FaceMethod method,
+                                  std::optional<Index> components, const Progress& progress) {
+  constexpr Index kFits = 1 + kFolds;
+  FaceSpace whole{method};
+  std::array<Trials, kFolds> folds;
+  std::atomic<int> done = 0;
+  // A fit holds the features twice, and a few squares of their shorter side. Fits that would crowd each other
+  // take turns.
+  const Index spare = device.spare_memory();
+  const Index side = lesser(faces.count(), faces.shape.features);
+  const Index bytes = (2 * std::ssize(faces.features) + 8 * side * side) * kBytes<float> + (Index{64} << 20);
+  const bool are_side_by_side = 2 * kFits * bytes <= spare;
+  const Index memory = are_side_by_side ? spare / kFits : spare;
+  const auto fit = [&](Device& own, Index index) {
+    if (index == 0) {
+      whole = fit_face_space(own, faces, method, components, memory);
+    } else {
+      folds[index - 1] = run_fold(own, faces, method, components, memory, index - 1);
+    }
+    progress.report(static_cast<double>(++done) / kFits);
+  };
+  if (are_side_by_side) {
+    device.for_each(kFits, fit);
+  } else {
+    for (Index index = 0; index < kFits; ++index) fit(device, index);
   }
+
+  Trials trials;
+  for (const Trials& fold : folds) trials.add(fold);
   const double distance = distance_threshold(trials, whole);
   // It judges only what the detector has already doubted, so it is strict.
   const double residual = quantile(trials.residuals, 2.0 / 3);
-  return {{distance, residual},
-          std::ssize(trials.enrolled) + trials.misnamed,
-          std::ranges::count_if(trials.enrolled, [&](double trial) { return trial <= distance; }),
-          std::ssize(trials.strangers),
-          std::ranges::count_if(trials.strangers, [&](double trial) { return trial > distance; })};
+  return {std::move(whole),
+          {{distance, residual},
+           std::ssize(trials.enrolled) + trials.misnamed,
+           std::ranges::count_if(trials.enrolled, [&](double trial) { return trial <= distance; }),
+           std::ssize(trials.strangers),
+           std::ranges::count_if(trials.strangers, [&](double trial) { return trial > distance; })}};
 }
 
 }  // namespace rpca

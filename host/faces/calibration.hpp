@@ -25,9 +25,14 @@ struct Calibration {
 
 bool faces_differ(const LabelledFaces& faces);
 
-/// Five-fold cross-validation. Each fold holds out a fifth of the people as strangers, and a fifth of the
-/// others' faces. `whole` is the space of all the faces.
-Calibration calibrate(Device& device, const LabelledFaces& faces, const FaceSpace& whole,
-                      std::optional<Index> components, const Progress& progress);
+struct CalibratedSpace {
+  FaceSpace space;
+  Calibration calibration;
+};
+
+/// The space of all the faces, and five-fold cross-validation. Each fold holds out a fifth of the people as
+/// strangers, and a fifth of the others' faces.
+CalibratedSpace fit_and_calibrate(Device& device, const LabelledFaces& faces, FaceMethod method,
+                                  std::optional<Index> components, const Progress& progress);
 
 }  // namespace rpca

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/core/thread_pool.hpp"
+
 namespace rpca {
 namespace {
 
@@ -23,7 +25,7 @@ void FaceGallery::add(const std::string& name, const GrayImage& face) {
   pixels.insert(pixels.end(), face.pixels.begin(), face.pixels.end());
 }
 
-TrainedFaces train_faces(Device& device, const FaceVision& vision, FaceGallery gallery,
+TrainedFaces train_faces(Device& device, const FaceVision& vision, FaceGallery gallery, int threads,
                          const Progress& progress) {
   const FaceFrame frame = frame_of(gallery.method);
   const Index pixels = Index{frame.width} * frame.height;
@@ -32,18 +34,19 @@ TrainedFaces train_faces(Device& device, const FaceVision& vision, FaceGallery g
                           : ExampleShape{pixels, frame.width, frame.height, 255},
                       {},
                       gallery.people};
-  for (auto face = gallery.pixels.begin(); face != gallery.pixels.end(); face += pixels) {
-    const std::vector<float> features =
-        face_features(vision, {frame.width, frame.height, {face, face + pixels}}, gallery.method);
-    faces.features.insert(faces.features.end(), features.begin(), features.end());
-  }
+  faces.features.resize(faces.count() * faces.shape.features);
+  ThreadPool(threads).run(faces.count(), [&](Index index) {
+    const auto face = gallery.pixels.begin() + index * pixels;
+    std::ranges::copy(
+        face_features(vision, {frame.width, frame.height, {face, face + pixels}}, gallery.method),
+        faces.features.begin() + index * faces.shape.features);
+  });
   if (!faces_differ(faces)) throw InputError("a model needs at least two different faces: add images");
-  FaceSpace space = fit_face_space(device, faces, gallery.method, gallery.components);
-  const Calibration calibration = calibrate(device, faces, space, gallery.components, progress.part(0.25, 1));
+  auto [space, calibration] = fit_and_calibrate(device, faces, gallery.method, gallery.components, progress);
   return {{std::move(gallery), std::move(space), calibration.thresholds}, calibration};
 }
 
-FaceCandidates look_for_faces(FaceVision& vision, const GrayImage& image, FaceMethod method,
+FaceCandidates look_for_faces(const FaceVision& vision, const GrayImage& image, FaceMethod method,
                               double least_size) {
   FaceCandidates candidates{sight_faces(vision, image, method, least_size)};
   for (const FaceSighting& sighting : candidates.sightings) {

@@ -39,8 +39,8 @@ struct TrainedFaces {
   Calibration calibration;
 };
 
-/// Fewer than two different faces are an InputError.
-TrainedFaces train_faces(Device& device, const FaceVision& vision, FaceGallery gallery,
+/// Fewer than two different faces are an InputError. `threads` describe the faces.
+TrainedFaces train_faces(Device& device, const FaceVision& vision, FaceGallery gallery, int threads = 1,
                          const Progress& progress = {});
 
 void save_faces(const FaceModel& model, const std::filesystem::path& file);
@@ -54,7 +54,7 @@ struct FaceCandidates {
 };
 
 /// The part of identifying that needs no device, and so can run on many threads.
-FaceCandidates look_for_faces(FaceVision& vision, const GrayImage& image, FaceMethod method,
+FaceCandidates look_for_faces(const FaceVision& vision, const GrayImage& image, FaceMethod method,
                               double least_size);
 
 enum class Verdict { kKnown, kUnknown, kNotFace };

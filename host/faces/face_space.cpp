@@ -50,9 +50,9 @@ std::vector<double> discounting_metric(Device& device, const std::vector<double>
 }  // namespace
 
 FaceSpace fit_face_space(Device& device, const LabelledFaces& faces, FaceMethod method,
-                         std::optional<Index> components) {
-  FaceSpace space{method,
-                  fit_pca(device, {faces.examples()}, {.components = components.value_or(kMostFaceModes)})};
+                         std::optional<Index> components, Index memory) {
+  FaceSpace space{method, fit_pca(device, {faces.examples()},
+                                  {.components = components.value_or(kMostFaceModes), .memory = memory})};
   std::vector<double> coefficients = Projector(device, space.pca).project(faces.examples()).coefficients;
   if (method == FaceMethod::kEigenfaces) {
     space.points = std::move(coefficients);

@@ -26,12 +26,15 @@ struct FaceSpace {
   std::vector<Index> point_people;
 
   /// Whether a distance is 1 - the cosine of an angle about the mean face. One person alone is that mean.
-  bool measures_angles() const { return method == FaceMethod::kDiscriminant && point_people.size() > 1; }
+  static bool measures_angles(FaceMethod method, Index people) {
+    return method == FaceMethod::kDiscriminant && people > 1;
+  }
+  bool measures_angles() const { return measures_angles(method, std::ssize(point_people)); }
 };
 
-/// The faces must not all be the same.
+/// The faces must not all be the same. `memory` is the bytes that the fit may hold.
 FaceSpace fit_face_space(Device& device, const LabelledFaces& faces, FaceMethod method,
-                         std::optional<Index> components);
+                         std::optional<Index> components, Index memory);
 
 struct FaceMatch {
   Index person;

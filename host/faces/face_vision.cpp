@@ -18,7 +18,7 @@ std::filesystem::path frontal_cascade() {
 std::unique_ptr<FaceVision> open_face_vision(const std::filesystem::path& cascade) {
   if (!std::filesystem::exists(module_file("opencv"))) {
     throw InputError(
-        "this copy of rpca-gpu leaves out OpenCV, which faces need: install libopencv-objdetect-dev and "
+        "this copy of rpca-gpu leaves out OpenCV, which faces need: install libopencv-imgproc-dev and "
         "opencv-data, and build from source");
   }
   const std::filesystem::path file = cascade.empty() ? frontal_cascade() : cascade;

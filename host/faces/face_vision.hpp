@@ -48,13 +48,13 @@ struct FaceBox {
 inline constexpr FaceFrame kDescribedFrame{44, 52, {21.5, 26.94, 48}};
 inline constexpr int kDescriptionLength = 12 * 11 * 13;
 
-/// One thread uses it at a time.
+/// Several threads may use it at once.
 class FaceVision {
  public:
   virtual ~FaceVision() = default;
 
   /// The frontal faces of at least `least_size` pixels, those with the most votes first. None overlap.
-  virtual std::vector<FacePose> find(const GrayImage& image, double least_size) = 0;
+  virtual std::vector<FacePose> find(const GrayImage& image, double least_size) const = 0;
   /// Turns and scales a face into a frame. Edge pixels repeat beyond the image.
   virtual GrayImage cut(const GrayImage& image, const FacePose& face, const FaceFrame& frame) const = 0;
   virtual GrayImage resized(const GrayImage& image, const FaceFrame& frame) const = 0;

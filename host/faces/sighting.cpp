@@ -28,7 +28,7 @@ FaceFrame frame_of(FaceMethod method) {
   return method == FaceMethod::kDiscriminant ? kDescribedFrame : FaceFrame{92, 112, usual_pose(92, 112)};
 }
 
-std::vector<FaceSighting> sight_faces(FaceVision& vision, const GrayImage& image, FaceMethod method,
+std::vector<FaceSighting> sight_faces(const FaceVision& vision, const GrayImage& image, FaceMethod method,
                                       double least_size) {
   const FaceFrame frame = frame_of(method);
   const auto sight = [&](FaceSighting::Evidence evidence, const FacePose& face, const FaceBox& box) {

@@ -32,7 +32,7 @@ struct FaceSighting {
 };
 
 /// The sure faces, the largest first. If there are none: the weak ones, and last the whole image.
-std::vector<FaceSighting> sight_faces(FaceVision& vision, const GrayImage& image, FaceMethod method,
+std::vector<FaceSighting> sight_faces(const FaceVision& vision, const GrayImage& image, FaceMethod method,
                                       double least_size);
 
 /// What PCA is run on.

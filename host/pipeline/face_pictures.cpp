@@ -30,27 +30,4 @@ double usual_least_size(const GrayImage& image, bool is_video) {
   return greater(kLeastPixels, lesser(image.width, image.height) / (is_video ? 10.0 : 30.0));
 }
 
-FaceWorkers::FaceWorkers(const std::filesystem::path& cascade, int threads)
-    : cascade_(cascade), threads_(threads) {
-  visions_.push_back(open_face_vision(cascade));
-}
-
-void FaceWorkers::submit(Task task) {
-  if (running_.size() == threads_) finish_oldest();
-  const std::size_t slot = submitted_++ % threads_;
-  if (slot == visions_.size()) visions_.push_back(open_face_vision(cascade_));
-  running_.push_back(std::async(threads_ > 1 ? std::launch::async : std::launch::deferred, std::move(task),
-                                std::ref(*visions_[slot])));
-}
-
-void FaceWorkers::finish_all() {
-  while (!running_.empty()) finish_oldest();
-}
-
-void FaceWorkers::finish_oldest() {
-  const Finish finish = running_.front().get();
-  running_.pop_front();
-  finish();
-}
-
 }  // namespace rpca

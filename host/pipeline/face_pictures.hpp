@@ -3,9 +3,6 @@
 // Pictures on their way to and from the face detector, which works on the host.
 
 #include <array>
-#include <deque>
-#include <functional>
-#include <future>
 
 #include "host/faces/face_vision.hpp"
 #include "host/video/frame_source.hpp"
@@ -26,30 +23,5 @@ FacePicture read_face_picture(Device& device, FrameSource& source, Index frame, 
 
 /// The smallest face that is looked for unless the user says otherwise.
 double usual_least_size(const GrayImage& image, bool is_video);
-
-/// Runs tasks on several threads, each with a FaceVision of its own, and finishes them in order on the
-/// caller's.
-class FaceWorkers {
- public:
-  using Finish = std::function<void()>;
-  using Task = std::function<Finish(FaceVision&)>;
-
-  FaceWorkers(const std::filesystem::path& cascade, int threads);
-
-  /// For the caller's thread, which may use its const members at any time.
-  const FaceVision& vision() const { return *visions_.front(); }
-  /// May first finish an earlier task.
-  void submit(Task task);
-  void finish_all();
-
- private:
-  void finish_oldest();
-
-  std::filesystem::path cascade_;
-  std::size_t threads_;
-  std::size_t submitted_ = 0;
-  std::vector<std::unique_ptr<FaceVision>> visions_;
-  std::deque<std::future<Finish>> running_;
-};
 
 }  // namespace rpca

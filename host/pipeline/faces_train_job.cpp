@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "host/faces/face_model.hpp"
 #include "host/models/model_file.hpp"
 #include "host/pipeline/face_folder.hpp"
 #include "host/pipeline/face_pictures.hpp"
+#include "host/pipeline/host_device.hpp"
 #include "host/pipeline/jobs.hpp"
 #include "host/pipeline/model_pictures.hpp"
 #include "host/pipeline/open_input.hpp"
@@ -99,11 +101,11 @@ class FacesTrainJob final : public Job {
     for (const std::string& warning : folder.warnings) context.warn(warning);
     context.summary().append("inputs").set("path", input_.string()).set("frames", folder.images.size());
 
-    FaceWorkers workers(cascade_, context.threads());
-    add_to_gallery(context, find_training_faces(context, workers, folder.images, gallery.method), gallery);
+    const std::unique_ptr<FaceVision> vision = open_face_vision(cascade_);
+    add_to_gallery(context, find_training_faces(context, *vision, folder.images, gallery.method), gallery);
     const auto timer = context.time("solve");
-    const auto [model, calibration] =
-        train_faces(context.device(), workers.vision(), std::move(gallery), context.progress().part(0.8, 1));
+    const auto [model, calibration] = train_faces(context.device(), *vision, std::move(gallery),
+                                                  context.threads(), context.progress().part(0.8, 1));
     context.note(
         fmt::format("{} faces of {} people", model.gallery.people.size(), model.gallery.names.size()));
     save_faces(model, model_file);
@@ -123,28 +125,23 @@ class FacesTrainJob final : public Job {
   }
 
  private:
-  static std::vector<TrainingImage> find_training_faces(JobContext& context, FaceWorkers& workers,
+  static std::vector<TrainingImage> find_training_faces(JobContext& context, const FaceVision& vision,
                                                         const std::vector<NamedImage>& sources,
                                                         FaceMethod method) {
     const auto timer = context.time("detect");
-    std::vector<TrainingImage> images;
-    for (const NamedImage& source : sources) {
-      GrayImage gray =
-          read_face_picture(context.device(),
-                            *open_source(context, source.file, {.decoder = Decoder::kSoftware}), 0, false)
-              .gray;
-      workers.submit([&, method, gray = std::move(gray)](FaceVision& vision) -> FaceWorkers::Finish {
-        return [&, found = sight_faces(vision, gray, method, usual_least_size(gray, false))] {
-          // A weak sighting that is not the crop itself is more often a pattern than the person.
-          const bool is_sure = found.front().evidence == FaceSighting::Evidence::kSure;
-          images.push_back({source, is_sure || found.front().is_crop ? found.front() : found.back(),
-                            is_sure && found.size() > 1});
-          context.progress().report(0.8 * static_cast<double>(images.size()) /
-                                    static_cast<double>(sources.size()));
-        };
-      });
-    }
-    workers.finish_all();
+    std::vector<TrainingImage> images(sources.size());
+    std::atomic<Index> done = 0;
+    open_host_device(context)->for_each(std::ssize(sources), [&](Device& host, Index index) {
+      const auto source = open_source(host, sources[index].file, {}, 1);
+      const GrayImage gray = read_face_picture(host, *source, 0, false).gray;
+      const std::vector<FaceSighting> found =
+          sight_faces(vision, gray, method, usual_least_size(gray, false));
+      // A weak sighting that is not the crop itself is more often a pattern than the person.
+      const bool is_sure = found.front().evidence == FaceSighting::Evidence::kSure;
+      images[index] = {sources[index], is_sure || found.front().is_crop ? found.front() : found.back(),
+                       is_sure && found.size() > 1};
+      context.progress().report(0.8 * static_cast<double>(++done) / static_cast<double>(sources.size()));
+    });
     return images;
   }
 

@@ -9,15 +9,16 @@ namespace rpca {
 std::unique_ptr<FrameSource> open_source(JobContext& context, const std::filesystem::path& input,
                                          const VideoOptions& options) {
   const auto timer = context.time("open");
-  return input.native().starts_with(kSimulatedPrefix)
-             ? simulation::open_camera(context.device(), input, options)
-             : open_video(context.device(), input, options, context.threads());
+  return open_source(context.device(), input, options, context.threads());
 }
 
-std::unique_ptr<FrameSource> open_input(JobContext& context, const std::filesystem::path& input,
-                                        const VideoOptions& options) {
-  std::unique_ptr<FrameSource> source = open_source(context, input, options);
-  const VideoInfo& info = source->info();
+std::unique_ptr<FrameSource> open_source(Device& device, const std::filesystem::path& input,
+                                         const VideoOptions& options, int threads) {
+  return input.native().starts_with(kSimulatedPrefix) ? simulation::open_camera(device, input, options)
+                                                      : open_video(device, input, options, threads);
+}
+
+void list_input(JobContext& context, const std::filesystem::path& input, const VideoInfo& info) {
   context.summary()
       .append("inputs")
       .set("path", input.string())
@@ -31,6 +32,12 @@ std::unique_ptr<FrameSource> open_input(JobContext& context, const std::filesyst
       .set("processed_width", info.width)
       .set("processed_height", info.height);
   for (const std::string& warning : info.warnings) context.warn(warning);
+}
+
+std::unique_ptr<FrameSource> open_input(JobContext& context, const std::filesystem::path& input,
+                                        const VideoOptions& options) {
+  std::unique_ptr<FrameSource> source = open_source(context, input, options);
+  list_input(context, input, source->info());
   return source;
 }
 

@@ -1,4 +1,7 @@
+#include <atomic>
+
 #include "host/io/csv_writer.hpp"
+#include "host/pipeline/host_device.hpp"
 #include "host/pipeline/jobs.hpp"
 #include "host/simulation/renderer.hpp"
 #include "host/simulation/simulated_camera.hpp"
@@ -67,48 +70,87 @@ class SimulateJob final : public Job {
     const Rig rig(rig_);
     write_tracks(rig, context.output("true_tracks.csv"));
     summarise(rig, context.summary());
-    for (int camera = 0; camera < kCameras; ++camera) {
-      record(context, rig, camera,
-             context.progress().part(1.0 * camera / kCameras, (camera + 1.0) / kCameras));
+    std::vector<Recording> recordings;
+    for (const bool is_mask : {false, true}) {
+      for (int camera = 0; camera < kCameras; ++camera) recordings.push_back(plan(context, camera, is_mask));
     }
+
+    // Encoding is most of the work, and is done on the host.
+    constexpr Index kBytesPerPixel = 48;
+    const Index fitting = context.memory_cap() / (kBytesPerPixel * rig_.width * rig_.height);
+    const std::unique_ptr<Device> host = fitting < context.threads()
+                                             ? open_device("cpu", checked_int(greater<Index>(fitting, 1)))
+                                             : open_host_device(context);
+    const Index pieces = ceil_div(rig_.frames, kJoinableFrames);
+    const Index count = std::ssize(recordings);
+    std::atomic<Index> frames_done = 0;
+    const auto advance = [&] {
+      context.progress().report(static_cast<double>(++frames_done) /
+                                static_cast<double>(count * rig_.frames));
+    };
+    host->for_each(count * pieces, [&](Device& /*own*/, Index task) {
+      record(context, rig, recordings[task / pieces], task % pieces * kJoinableFrames, advance);
+    });
+    const auto timer = context.time("write");
+    host->for_each(count, [&](Device& /*own*/, Index index) { join(recordings[index]); });
   }
 
  private:
-  std::unique_ptr<VideoWriter> open_output(const JobContext& context, const std::string& name,
-                                           Encoding encoding) const {
+  /// One camera's pictures or masks, which are made in pieces of kJoinableFrames.
+  struct Recording {
+    int camera;
+    bool is_mask;
+    std::filesystem::path path;
+    WriterSettings settings;
+  };
+
+  Recording plan(const JobContext& context, int camera, bool is_mask) const {
+    const Encoding encoding = is_mask && encoding_ != Encoding::kPng ? Encoding::kLossless : encoding_;
     const char* extension = encoding == Encoding::kPlayable   ? ".mp4"
                             : encoding == Encoding::kLossless ? ".mkv"
                                                               : "";
-    return open_writer(context.output(name + extension), {.encoding = encoding,
-                                                          .width = rig_.width,
-                                                          .height = rig_.height,
-                                                          .frame_rate = kFrameRate,
-                                                          .threads = context.threads()});
+    return {camera,
+            is_mask,
+            context.output((is_mask ? "true_mask_" : "") + simulation::camera_name(camera) + extension),
+            {.encoding = encoding, .width = rig_.width, .height = rig_.height, .frame_rate = kFrameRate}};
   }
 
-  void record(JobContext& context, const Rig& rig, int camera, const Progress& progress) const {
-    const std::string name = simulation::camera_name(camera);
-    const auto video = open_output(context, name, encoding_);
-    const auto masks = open_output(context, "true_mask_" + name,
-                                   encoding_ == Encoding::kPng ? encoding_ : Encoding::kLossless);
-    Device& device = context.device();
-    simulation::Renderer renderer(device, rig, camera);
-    for (Index frame = 0; frame < rig_.frames; ++frame) {
-      std::vector<std::uint8_t> picture;
-      std::vector<std::uint8_t> mask;
+  bool needs_joining() const { return encoding_ != Encoding::kPng && rig_.frames > kJoinableFrames; }
+  std::filesystem::path piece_path(const Recording& recording, Index first) const {
+    if (!needs_joining()) return recording.path;
+    return recording.path.parent_path() / (std::to_string(first) + "@" + recording.path.filename().string());
+  }
+
+  void record(JobContext& context, const Rig& rig, const Recording& recording, Index first,
+              const std::function<void()>& advance) const {
+    WriterSettings settings = recording.settings;
+    settings.first_number = first;
+    const auto writer = open_writer(piece_path(recording, first), settings);
+    const std::unique_ptr<Device> device = context.device().fork();
+    simulation::Renderer renderer(*device, rig, recording.camera);
+    std::vector<std::uint8_t> picture;
+    for (Index frame = first; frame < lesser(first + kJoinableFrames, rig_.frames); ++frame) {
       {
         const auto timer = context.time("render");
-        picture = device.download(renderer.picture(frame));
-        mask = device.download(renderer.mask(frame));
+        picture = device->download(recording.is_mask ? renderer.mask(frame) : renderer.picture(frame));
       }
       const auto timer = context.time("write");
-      video->write({picture.data()}, time_of(frame));
-      masks->write({mask.data()}, time_of(frame));
-      progress.report(time_of(frame + 1) / time_of(rig_.frames));
+      writer->write({picture.data()}, time_of(frame));
+      advance();
     }
-    const auto timer = context.time("write");
-    video->finish();
-    masks->finish();
+    writer->finish();
+  }
+
+  void join(const Recording& recording) const {
+    if (!needs_joining()) return;
+    std::vector<std::filesystem::path> parts;
+    std::vector<double> times;
+    for (Index frame = 0; frame < rig_.frames; ++frame) {
+      if (frame % kJoinableFrames == 0) parts.push_back(piece_path(recording, frame));
+      times.push_back(time_of(frame));
+    }
+    join_videos(parts, times, recording.path, recording.settings);
+    for (const std::filesystem::path& part : parts) std::filesystem::remove(part);
   }
 
   simulation::RigOptions rig_;

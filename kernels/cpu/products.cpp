@@ -2,6 +2,8 @@
 
 #include <cblas.h>
 
+#include <algorithm>
+
 #include "kernels/cpu/blas.hpp"
 
 namespace rpca::cpu {
@@ -20,6 +22,15 @@ template <class T>
 void call_gemm(const Product<T>& product) {
   const auto [m, n, k] = ProductShape(product);
   const auto& [result, left, right, scale, keep] = product;
+  if (n == 1 && k > 0 && !right.is_transposed) {
+    // gemm would first pack the whole matrix. With a `keep` of 0, the result must not be read.
+    if (keep == 0) std::fill_n(Backend::address(result), m, T{0});
+    by_precision<T>(cblas_sgemv, cblas_dgemv)(
+        CblasColMajor, left.is_transposed ? CblasTrans : CblasNoTrans, checked_int(left.matrix.rows()),
+        checked_int(left.matrix.cols()), scale, Backend::address(left.matrix), stride_of(left.matrix),
+        Backend::address(right.matrix), 1, keep, Backend::address(result), 1);
+    return;
+  }
   by_precision<T>(cblas_sgemm, cblas_dgemm)(CblasColMajor, left.is_transposed ? CblasTrans : CblasNoTrans,
                                             right.is_transposed ? CblasTrans : CblasNoTrans, m, n, k, scale,
                                             Backend::address(left.matrix), stride_of(left.matrix),

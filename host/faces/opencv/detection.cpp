@@ -26,10 +26,10 @@ cv::Mat shrunk(const cv::Mat& image, double factor) {
   return small;
 }
 
-/// OpenCV steps by two pixels up to twice its window and by one above, so scanning octave by octave saves
-/// most of the windows.
-std::vector<FacePose> propose(cv::CascadeClassifier& cascade, const cv::Mat& image, double least_size) {
-  const int window = cascade.getOriginalWindowSize().width;
+/// The cascade steps by two pixels up to twice its window and by one above, so scanning octave by octave
+/// saves most of the windows.
+std::vector<FacePose> propose(const Cascade& cascade, const cv::Mat& image, double least_size) {
+  const int window = cascade.window();
   std::vector<FacePose> places;
   for (cv::Mat level = shrunk(image, least_size / window);; level = shrunk(level, 2)) {
     // A face may reach past the edge, as it does in a crop.
@@ -38,9 +38,8 @@ std::vector<FacePose> propose(cv::CascadeClassifier& cascade, const cv::Mat& ima
     const int margin = is_last ? side / 4 : window / 5;
     cv::Mat padded;
     cv::copyMakeBorder(level, padded, margin, margin, margin, margin, cv::BORDER_REPLICATE);
-    std::vector<cv::Rect> hits;
-    cascade.detectMultiScale(padded, hits, is_last ? 1.1 : 1.15, 0, 0, {},
-                             is_last ? cv::Size() : cv::Size(2 * window - 1, 2 * window - 1));
+    const std::vector<cv::Rect> hits =
+        cascade.detect(padded, is_last ? 1.1 : 1.15, window, is_last ? padded.cols : 2 * window - 1);
     const double step_x = 1.0 * image.cols / level.cols;
     const double step_y = 1.0 * image.rows / level.rows;
     for (const cv::Rect& hit : hits) {
@@ -77,9 +76,9 @@ std::vector<FacePose> gather(const std::vector<FacePose>& votes) {
   return groups;
 }
 
-FacePose examine(cv::CascadeClassifier& cascade, const cv::Mat& image, const FacePose& place) {
-  // Above twice the window, OpenCV tries every pixel.
-  const int window = cascade.getOriginalWindowSize().width;
+FacePose examine(const Cascade& cascade, const cv::Mat& image, const FacePose& place) {
+  // Above twice the window, the cascade tries every pixel.
+  const int window = cascade.window();
   const int side = cvRound(3.6 * window);
   const FaceFrame frame{side, side, {(side - 1) / 2.0, (side - 1) / 2.0, 2.4 * window}};
   constexpr double kTilt = 0.2;
@@ -89,8 +88,7 @@ FacePose examine(cv::CascadeClassifier& cascade, const cv::Mat& image, const Fac
     cv::Mat view = cut_face(image, turned, frame);
     // The cascade is not symmetric. Mirroring makes the two tilts equally likely to be found.
     if (angle < 0) cv::flip(view, view, 1);
-    std::vector<cv::Rect> hits;
-    cascade.detectMultiScale(view, hits, 1.1, 0, 0, {2 * window, 2 * window}, {3 * window, 3 * window});
+    const std::vector<cv::Rect> hits = cascade.detect(view, 1.1, 2 * window, 3 * window);
     if (angle == 0 && hits.size() < 2) break;
     for (const cv::Rect& hit : hits) {
       const double x = hit.x + (hit.width - 1) / 2.0;
@@ -129,7 +127,7 @@ cv::Mat cut_face(const cv::Mat& image, const FacePose& face, const FaceFrame& fr
   return result;
 }
 
-std::vector<FacePose> find_faces(cv::CascadeClassifier& cascade, const cv::Mat& image, double least_size) {
+std::vector<FacePose> find_faces(const Cascade& cascade, const cv::Mat& image, double least_size) {
   std::vector<FacePose> places = gather(propose(cascade, image, least_size));
   std::ranges::stable_sort(places, std::greater<>(), &FacePose::votes);
   std::vector<FacePose> examined;

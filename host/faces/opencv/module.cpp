@@ -17,9 +17,9 @@ GrayImage as_image(const cv::Mat& packed) {
 
 class OpenCvVision final : public FaceVision {
  public:
-  bool load(const char* cascade) { return cascade_.load(cascade) && !cascade_.empty(); }
+  explicit OpenCvVision(const char* cascade) : cascade_(cv::FileStorage(cascade, cv::FileStorage::READ)) {}
 
-  std::vector<FacePose> find(const GrayImage& image, double least_size) override {
+  std::vector<FacePose> find(const GrayImage& image, double least_size) const override {
     return find_faces(cascade_, as_mat(image), least_size);
   }
 
@@ -52,7 +52,7 @@ class OpenCvVision final : public FaceVision {
   }
 
  private:
-  cv::CascadeClassifier cascade_;
+  Cascade cascade_;
 };
 
 }  // namespace
@@ -61,9 +61,9 @@ class OpenCvVision final : public FaceVision {
 rpca::FaceVision* rpca_face_vision(const char* cascade) {
   // Callers run one image on each thread.
   cv::setNumThreads(0);
-  auto vision = std::make_unique<rpca::faces::OpenCvVision>();
+
   try {
-    return vision->load(cascade) ? vision.release() : nullptr;
+    return new rpca::faces::OpenCvVision(cascade);
   } catch (const cv::Exception&) {
     return nullptr;
   }
