@@ -13,17 +13,26 @@ class FrameLinker {
   struct Tally {
     double offered = 0;
     double taken = 0;
+
+    void add(const Tally& more) {
+      offered += more.offered;
+      taken += more.taken;
+    }
   };
 
-  /// `scores` has a place for each detection of the scene.
-  FrameLinker(const Scene& scene, const MotionModel& model, Assignment method, int max_gap,
-              std::vector<float>& scores)
-      : scene_(scene), model_(model), method_(method), max_gap_(max_gap), scores_(scores) {}
+  FrameLinker(const Scene& scene, const MotionModel& model, Assignment method, int max_gap, ThreadPool& pool)
+      : scene_(scene), model_(model), method_(method), max_gap_(max_gap), pool_(pool) {}
 
-  /// Adds chains that hold every detection of the steps [first, end).
-  void link(int first, int end, const Progress& progress = {});
+  /// Makes chains that hold every detection of the steps [first, end). `advanced` is called after each step.
+  void link(
+      int first, int end, const std::function<void()>& advanced = [] {});
+
+  /// Takes over the chains and tallies of other steps.
+  void absorb(FrameLinker& other);
 
   std::vector<Chain> chains;
+  /// For each detection from the first of those steps on. It is 1 for one that began a chain.
+  std::vector<float> scores;
   /// How often tracks took a detection, indexed as MotionModel::odds.
   std::array<std::array<Tally, 2>, 2> tallies;
   /// Of the steps after the first, and the chains that began in them.
@@ -38,9 +47,17 @@ class FrameLinker {
     Forecast forecast;
     /// Its last detection was far from its forecast.
     bool was_kicked = false;
+    /// It has only one detection so far.
+    bool is_new = true;
+
+    void look_ahead() {
+      mover.predict(1);
+      forecast = mover.forecast();
+      detection = kUnassigned;
+    }
   };
 
-  bool is_new(const Track& track) const { return chains[track.chain].size() == 1; }
+  void add_candidates(int row, int step, bool after_kick, std::vector<Candidate>& candidates) const;
   void match(int step, bool after_kick);
   void advance(int step);
 
@@ -48,12 +65,19 @@ class FrameLinker {
   const MotionModel& model_;
   Assignment method_;
   int max_gap_;
-  std::vector<float>& scores_;
+  ThreadPool& pool_;
+  int first_detection_ = 0;
   std::vector<Track> tracks_;
   /// The step's detections that no track has taken.
   std::vector<int> free_;
   PointIndex index_{scene_};
-  std::vector<Candidate> candidates_;
+  /// One list for each run of tracks.
+  std::vector<std::vector<Candidate>> candidates_;
 };
+
+/// The chains of a whole scene. A long one is linked in stretches side by side, each with a lead-in in which
+/// its filters settle. `scores` has a place for each detection.
+std::vector<Chain> link_steps(const Scene& scene, const MotionModel& model, Assignment method, int max_gap,
+                              std::vector<float>& scores, ThreadPool& pool, const Progress& progress);
 
 }  // namespace rpca::linking

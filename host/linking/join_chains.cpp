@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "host/linking/point_index.hpp"
 
@@ -43,76 +44,124 @@ struct Ending {
   Mover mover;
 };
 
-std::vector<Ending> endings_of(const Scene& scene, const MotionModel& model,
-                               const std::vector<Chain>& chains) {
-  std::vector<Ending> endings;
+constexpr Index kChainsPerTask = 64;
+
+/// In order of step.
+std::vector<Ending> endings_of(const Scene& scene, const MotionModel& model, const std::vector<Chain>& chains,
+                               ThreadPool& pool) {
+  const auto close_of = [&](int chain) {
+    return std::span(chains[chain]).last(std::min(chains[chain].size(), kBefore));
+  };
+  std::vector<int> ending_chains;
   for (int i = 0; i < std::ssize(chains); ++i) {
-    const int step = scene.step_of(chains[i].back());
-    if (chains[i].size() < 2 || step + 1 == scene.steps()) continue;
-    const auto close = std::span(chains[i]).last(std::min(chains[i].size(), kBefore));
-    Mover mover(model, scene.at(close.front()));
-    follow(scene, mover, scene.step_of(close.front()), close.subspan(1));
-    endings.push_back({i, step, mover});
+    if (chains[i].size() >= 2 && scene.step_of(chains[i].back()) + 1 < scene.steps())
+      ending_chains.push_back(i);
   }
-  std::ranges::stable_sort(endings, {}, &Ending::step);
+  std::ranges::stable_sort(ending_chains, {}, [&](int chain) { return scene.step_of(chains[chain].back()); });
+  std::vector<Ending> endings;
+  endings.reserve(ending_chains.size());
+  for (const int chain : ending_chains)
+    endings.push_back(
+        {chain, scene.step_of(chains[chain].back()), Mover(model, scene.at(close_of(chain).front()))});
+  for_each_run(pool, std::ssize(endings), kChainsPerTask, [&](int first, int end) {
+    for (Ending& ending : std::span(endings).subspan(first, end - first)) {
+      const std::span<const int> close = close_of(ending.chain);
+      follow(scene, ending.mover, scene.step_of(close.front()), close.subspan(1));
+    }
+  });
   return endings;
 }
 
-std::vector<Candidate> possible_joins(const Scene& scene, const MotionModel& model,
-                                      const std::vector<Chain>& chains, int max_gap) {
-  std::vector<std::vector<int>> first_detections(scene.steps());
-  std::vector<double> cost_as_new(chains.size());
-  // [n]: the chains that begin after the first step and have at least n detections.
-  std::array<double, kAfter + 1> beginnings{};
-  for (std::size_t i = 0; i < chains.size(); ++i) {
-    const int first = chains[i].front();
-    if (chains[i].size() < 2 || scene.step_of(first) == 0) continue;
-    Mover mover(model, scene.at(first));
-    cost_as_new[i] = model.anywhere_cost(scene.at(first)) +
-                     follow(scene, mover, scene.step_of(first), opening(chains[i]).subspan(1));
-    first_detections[scene.step_of(first)].push_back(first);
-    for (std::size_t length = 0; length <= opening(chains[i]).size(); ++length) beginnings[length] += 1;
-  }
-
-  for (std::size_t i = 0; i < chains.size(); ++i) {
-    // Few ghosts last, so a long chain is rarely anything new.
-    cost_as_new[i] -= std::log((beginnings[opening(chains[i]).size()] + 1) / scene.steps());
-  }
-
-  const std::vector<Ending> endings = endings_of(scene, model, chains);
-  std::vector<Candidate> joins;
-  PointIndex index(scene);
-  for (int step = 0; step < scene.steps(); ++step) {
-    if (first_detections[step].empty()) continue;
-    index.build(first_detections[step]);
-    for (auto ending = std::ranges::lower_bound(endings, step - 1 - max_gap, {}, &Ending::step);
-         ending != endings.end() && ending->step < step; ++ending) {
-      const double gap = step - ending->step;
-      const double chance_of_gap = kUsualGap / ((kUsualGap + gap) * (kUsualGap + gap));
-      const double prior_cost = -std::log(chance_of_gap);
-      const double rarest_cost =
-          model.anywhere_cost(ending->mover.position()) - std::log((beginnings.back() + 1) / scene.steps());
-      const auto offer = [&](Mover ahead, double cost) {
-        ahead.predict(gap);
-        const Forecast forecast = ahead.forecast();
-        // So wide a forecast says less than that the detection is somewhere.
-        if (cost + share_cost(kLeastUnjoined) + forecast.peak_cost > rarest_cost) return;
-        index.near(forecast.mean, forecast.reach(kJoinGate), [&](int first) {
-          const auto next =
-              std::ranges::lower_bound(chains, first, {}, [](const Chain& chain) { return chain.front(); });
-          const auto column = static_cast<int>(next - chains.begin());
-          Mover mover = ahead;
-          joins.push_back({ending->chain, column,
-                           cost + follow(scene, mover, step, opening(*next)) - cost_as_new[column]});
-        });
-      };
-      offer(ending->mover, prior_cost);
-      if (scene.geometry == Geometry::kBoxes) continue;
-      // The filter expects many small changes of course, and not one steady turn.
-      Mover turning = ending->mover;
-      turning.allow_turn(gap);
-      offer(turning, prior_cost - std::log(kTurnChance));
+/// The chains that an earlier one might go on in.
+struct Beginnings {
+  Beginnings(const Scene& scene, const MotionModel& model, const std::vector<Chain>& chains, ThreadPool& pool)
+      : first_detections(scene.steps()), cost_as_new(chains.size()) {
+    const auto begins = [&](const Chain& chain) {
+      return chain.size() >= 2 && scene.step_of(chain.front()) > 0;
+    };
+    // [n]: the chains that have at least n detections.
+    std::array<double, kAfter + 1> counts{};
+    for (const Chain& chain : chains) {
+      if (!begins(chain)) continue;
+      first_detections[scene.step_of(chain.front())].push_back(chain.front());
+      for (std::size_t length = 0; length <= opening(chain).size(); ++length) counts[length] += 1;
     }
+    // Few ghosts last, so a long chain is rarely anything new.
+    const auto log_rate = [&](std::size_t length) { return std::log((counts[length] + 1) / scene.steps()); };
+    least_log_rate = log_rate(kAfter);
+    for_each_run(pool, std::ssize(chains), kChainsPerTask, [&](int first, int end) {
+      for (int i = first; i < end; ++i) {
+        if (!begins(chains[i])) continue;
+        const Coordinates& at = scene.at(chains[i].front());
+        Mover mover(model, at);
+        cost_as_new[i] =
+            model.anywhere_cost(at) +
+            follow(scene, mover, scene.step_of(chains[i].front()), opening(chains[i]).subspan(1)) -
+            log_rate(opening(chains[i]).size());
+      }
+    });
+  }
+
+  /// For each step.
+  std::vector<std::vector<int>> first_detections;
+  /// For each chain.
+  std::vector<double> cost_as_new;
+  double least_log_rate;
+};
+
+/// The joins from `endings` to the chains that begin in a step.
+std::vector<Candidate> joins_into(const Scene& scene, const MotionModel& model,
+                                  const std::vector<Chain>& chains, const Beginnings& beginnings, int step,
+                                  std::span<const Ending> endings) {
+  std::vector<Candidate> joins;
+  if (beginnings.first_detections[step].empty()) return joins;
+  PointIndex index(scene);
+  index.build(beginnings.first_detections[step]);
+  for (const Ending& ending : endings) {
+    const double gap = step - ending.step;
+    const double chance_of_gap = kUsualGap / ((kUsualGap + gap) * (kUsualGap + gap));
+    const double prior_cost = -std::log(chance_of_gap);
+    const double rarest_cost = model.anywhere_cost(ending.mover.position()) - beginnings.least_log_rate;
+    const auto offer = [&](Mover ahead, double cost) {
+      ahead.predict(gap);
+      const Forecast forecast = ahead.forecast();
+      // So wide a forecast says less than that the detection is somewhere.
+      if (cost + share_cost(kLeastUnjoined) + forecast.peak_cost > rarest_cost) return;
+      index.near(forecast.mean, forecast.reach(kJoinGate), [&](int first) {
+        const auto next =
+            std::ranges::lower_bound(chains, first, {}, [](const Chain& chain) { return chain.front(); });
+        const auto column = static_cast<int>(next - chains.begin());
+        Mover mover = ahead;
+        joins.push_back({ending.chain, column,
+                         cost + follow(scene, mover, step, opening(*next)) - beginnings.cost_as_new[column]});
+      });
+    };
+    offer(ending.mover, prior_cost);
+    if (scene.geometry == Geometry::kBoxes) continue;
+    // The filter expects many small changes of course, and not one steady turn.
+    Mover turning = ending.mover;
+    turning.allow_turn(gap);
+    offer(turning, prior_cost - std::log(kTurnChance));
+  }
+  return joins;
+}
+
+std::vector<Candidate> possible_joins(const Scene& scene, const MotionModel& model,
+                                      const std::vector<Chain>& chains, int max_gap, ThreadPool& pool) {
+  const Beginnings beginnings(scene, model, chains, pool);
+  const std::vector<Ending> endings = endings_of(scene, model, chains, pool);
+  const auto from = [&](int step) { return std::ranges::lower_bound(endings, step, {}, &Ending::step); };
+  std::vector<std::vector<Candidate>> by_step(scene.steps());
+  pool.run(scene.steps(), [&](Index task) {
+    const auto step = static_cast<int>(task);
+    by_step[step] =
+        joins_into(scene, model, chains, beginnings, step, {from(step - 1 - max_gap), from(step)});
+  });
+  std::vector<Candidate> joins;
+  for (const std::vector<Candidate>& more : by_step) {
+    // The others are not worth a pair at any share.
+    std::ranges::copy_if(more, std::back_inserter(joins),
+                         [](const Candidate& join) { return join.cost + share_cost(kLeastUnjoined) < 0; });
   }
   return joins;
 }
@@ -132,10 +181,10 @@ double unjoined_share(const Scene& scene, const std::vector<Chain>& chains, cons
 }  // namespace
 
 std::vector<Chain> join_chains(const Scene& scene, const MotionModel& model, std::vector<Chain> chains,
-                               int max_gap, Assignment method) {
+                               int max_gap, Assignment method, ThreadPool& pool) {
   std::ranges::sort(chains, {}, [](const Chain& chain) { return chain.front(); });
   const auto count = static_cast<int>(chains.size());
-  const std::vector<Candidate> joins = possible_joins(scene, model, chains, max_gap);
+  const std::vector<Candidate> joins = possible_joins(scene, model, chains, max_gap, pool);
   // Where nearly every break can be joined, objects do not come and go, and the rest deserve a bolder try.
   std::vector<int> next;
   double unjoined = kMostUnjoined;
@@ -143,7 +192,8 @@ std::vector<Chain> join_chains(const Scene& scene, const MotionModel& model, std
     std::vector<Candidate> priced = joins;
     for (Candidate& join : priced) join.cost += share_cost(unjoined);
     next = assign(count, count, priced, method);
-    unjoined = unjoined_share(scene, chains, next);
+    const double priced_at = std::exchange(unjoined, unjoined_share(scene, chains, next));
+    if (unjoined == priced_at) break;
   }
   for (int first = 0; first < count; ++first) {
     for (int part = next[first]; part != kUnassigned && !chains[part].empty(); part = next[part]) {

@@ -10,6 +10,6 @@ namespace rpca::linking {
 /// the opening detections of the second better than a new object would. The result is in order of first
 /// detection.
 std::vector<Chain> join_chains(const Scene& scene, const MotionModel& model, std::vector<Chain> chains,
-                               int max_gap, Assignment method);
+                               int max_gap, Assignment method, ThreadPool& pool = calling_thread());
 
 }  // namespace rpca::linking

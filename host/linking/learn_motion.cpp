@@ -49,33 +49,50 @@ void measure_layout(const Scene& scene, MotionModel& model) {
   for (int axis = 0; axis < axes; ++axis) model.log_volume += std::log(std::max(extent[axis], model.spacing));
 }
 
-/// Compares two accounts of the scene: points stay near where they were, or they go on in straight lines.
-void guess_noise(const Scene& scene, MotionModel& model) {
+/// The squares of how far a detection has come from the last step, by two accounts: points stay near where
+/// they were, or they go on in straight lines. Each is kFar where the steps around are empty.
+struct ProbedMotion {
+  double step = kFar;
+  double bend = kFar;
+  double straight_step = kFar;
+};
+
+ProbedMotion probe_motion(const Scene& scene, const MotionModel& model, int probe) {
   constexpr std::size_t kNeighbours = 6;
-  std::vector<double> steps;
-  std::vector<double> bends;
-  std::vector<double> straight_steps;
+  const int step = scene.step_of(probe);
+  if (step == 0 || scene.count(step - 1) == 0) return {};
+  const Coordinates& at = scene.at(probe);
   std::vector<std::pair<double, int>> before;
-  for (const int probe : probes(scene)) {
-    const int step = scene.step_of(probe);
-    if (step == 0 || scene.count(step - 1) == 0) continue;
-    const Coordinates& at = scene.at(probe);
-    before.clear();
-    for (const int other : scene.in_step(step - 1))
-      before.emplace_back(scene.squared_distance(at, scene.at(other)), other);
-    const auto last = before.begin() + static_cast<Index>(std::min(kNeighbours, before.size()));
-    std::partial_sort(before.begin(), last, before.end());
-    before.erase(last, before.end());
-    steps.push_back(before.front().first / model.scale(at));
-    if (step + 1 == scene.steps() || scene.count(step + 1) == 0) continue;
-    std::pair straightest{kFar, kFar};
+  before.reserve(scene.count(step - 1));
+  for (const int other : scene.in_step(step - 1))
+    before.emplace_back(scene.squared_distance(at, scene.at(other)), other);
+  const auto last = before.begin() + static_cast<Index>(std::min(kNeighbours, before.size()));
+  std::partial_sort(before.begin(), last, before.end());
+  before.erase(last, before.end());
+  std::pair straightest{kFar, kFar};
+  if (step + 1 < scene.steps() && scene.count(step + 1) > 0) {
     for (const auto& [distance, other] : before) {
       const Coordinates& from = scene.at(other);
       const Coordinates ahead{2 * at[0] - from[0], 2 * at[1] - from[1], 2 * at[2] - from[2]};
       straightest = std::min(straightest, {nearest_squared(scene, step + 1, ahead), distance});
     }
-    bends.push_back(straightest.first / model.scale(at));
-    straight_steps.push_back(straightest.second / model.scale(at));
+  }
+  const double scale = model.scale(at);
+  return {before.front().first / scale, straightest.first / scale, straightest.second / scale};
+}
+
+void guess_noise(const Scene& scene, MotionModel& model, ThreadPool& pool) {
+  const std::vector<int> chosen = probes(scene);
+  std::vector<ProbedMotion> motions(chosen.size());
+  pool.run(std::ssize(chosen), [&](Index at) { motions[at] = probe_motion(scene, model, chosen[at]); });
+  std::vector<double> steps;
+  std::vector<double> bends;
+  std::vector<double> straight_steps;
+  for (const ProbedMotion& motion : motions) {
+    if (motion.step < kFar) steps.push_back(motion.step);
+    if (motion.bend == kFar) continue;
+    bends.push_back(motion.bend);
+    straight_steps.push_back(motion.straight_step);
   }
   const auto variance = [&](const std::vector<double>& squares) {
     return quantile(squares, 0.5) / (position_count(scene.geometry) - 0.6);
@@ -153,20 +170,25 @@ void fit_axis(const std::vector<Trace>& traces, MotionModel& model, int axis) {
       variance + (1 - trust) * square(mean) + noise.acceleration + noise.measurement / 50;
 }
 
-void refit(const Scene& scene, MotionModel& model) {
+void refit(const Scene& scene, MotionModel& model, ThreadPool& pool) {
   constexpr int kStretches = 4;
   constexpr Index kPointsInStretch = 4000;
   const auto length =
       static_cast<int>(std::clamp<Index>(kPointsInStretch * scene.steps() / scene.size(), 6, 500));
-  std::vector<float> scores(scene.size());
-  FrameLinker linker(scene, model, Assignment::kHungarian, scene.steps(), scores);
+  std::vector<std::pair<int, int>> stretches;
   for (int stretch = 0, end = 0; stretch < kStretches && end < scene.steps(); ++stretch) {
     // They start where the detections are, which may be a small part of the time.
     const int first = std::max(end, scene.step_of(scene.size() / kStretches * stretch));
     const int joined = scene.steps() <= kStretches * length ? kStretches : 1;
     end = std::min(first + joined * length, scene.steps());
-    linker.link(first, end);
+    stretches.emplace_back(first, end);
   }
+  std::vector<FrameLinker> linkers(stretches.size(),
+                                   {scene, model, Assignment::kHungarian, scene.steps(), pool});
+  pool.run(std::ssize(stretches),
+           [&](Index at) { linkers[at].link(stretches[at].first, stretches[at].second); });
+  FrameLinker& linker = linkers.front();
+  for (FrameLinker& later : std::span(linkers).subspan(1)) linker.absorb(later);
 
   constexpr double kPriorWeight = 4;
   const MotionModel prior;
@@ -184,21 +206,23 @@ void refit(const Scene& scene, MotionModel& model) {
   std::erase_if(linker.chains,
                 [&](const Chain& chain) { return std::ssize(chain) < std::clamp(scene.steps(), 3, 5); });
   if (linker.chains.empty()) return;
-  for (int axis = 0; axis < model.axes(); ++axis)
+  pool.run(model.axes(), [&](Index task) {
+    const auto axis = static_cast<int>(task);
     fit_axis(traces_of(scene, model, linker.chains, axis), model, axis);
+  });
   raise_to_floor(scene, model);
 }
 
 }  // namespace
 
-MotionModel learn_motion(const Scene& scene) {
+MotionModel learn_motion(const Scene& scene, ThreadPool& pool) {
   MotionModel model{scene.geometry};
   if (scene.size() == 0) return model;
   measure_layout(scene, model);
-  guess_noise(scene, model);
+  guess_noise(scene, model, pool);
   raise_to_floor(scene, model);
   model.births = 0.05 * scene.size() / scene.steps();
-  for (int round = 0; round < 2; ++round) refit(scene, model);
+  for (int round = 0; round < 2; ++round) refit(scene, model, pool);
   return model;
 }
 

@@ -65,11 +65,12 @@ void keep_frames(LinkResult& result, Index first, Index last) {
 
 class Linker {
  public:
-  Linker(const Scene& scene, const LinkOptions& options, const Progress& progress)
+  Linker(const Scene& scene, const LinkOptions& options, ThreadPool& pool, const Progress& progress)
       : scene_(scene),
         options_(options),
+        pool_(pool),
         progress_(progress),
-        model_(linking::learn_motion(scene)),
+        model_(linking::learn_motion(scene, pool)),
         scores_(scene.size(), 1),
         is_linked_(scene.size()) {
     result_.tracks = {scene.geometry, scene.timeline};
@@ -91,7 +92,10 @@ class Linker {
       for (const Chain& chain : chains) {
         for (const int detection : chain) chain_of[detection] = &chain;
       }
-      for (const int seed : seeds) add(*chain_of[seed], true);
+      std::vector<Chain> seeded;
+      seeded.reserve(seeds.size());
+      for (const int seed : seeds) seeded.push_back(*chain_of[seed]);
+      add(seeded, true);
     }
     for (std::size_t i = 0; i < seeds.size(); ++i) result_.tracks.tracks[i].name = labels.names[i];
     return finish();
@@ -102,7 +106,7 @@ class Linker {
     if (!seeds.empty() && add_markers(seeds)) {
       add_the_rest();
     } else {
-      for (const Chain& chain : without_chance(free_chains(scene_, scores_))) add(chain, false);
+      add(without_chance(free_chains(scene_, scores_)), false);
     }
     for (std::size_t i = 0; i < result_.tracks.tracks.size(); ++i)
       result_.tracks.tracks[i].name = std::to_string(i);
@@ -112,9 +116,16 @@ class Linker {
  private:
   linking::GapFiller filler() const { return {scene_, model_, scores_, options_.max_gap}; }
 
-  void add(const Chain& chain, bool is_whole) {
-    for (const int detection : chain) is_linked_[detection] = 1;
-    result_.tracks.tracks.push_back(is_whole ? filler().whole_track(chain) : filler().track(chain));
+  void add(const std::vector<Chain>& chains, bool is_whole) {
+    std::vector<LinkedTrack>& tracks = result_.tracks.tracks;
+    const Index before = std::ssize(tracks);
+    tracks.resize(before + chains.size());
+    pool_.run(std::ssize(chains), [&](Index at) {
+      tracks[before + at] = is_whole ? filler().whole_track(chains[at]) : filler().track(chains[at]);
+    });
+    for (const Chain& chain : chains) {
+      for (const int detection : chain) is_linked_[detection] = 1;
+    }
   }
 
   /// Returns false if the points do not keep their distances. Joining chains, which looks ahead, then does
@@ -123,16 +134,17 @@ class Linker {
     const linking::FollowedMarkers markers =
         linking::follow_markers(scene_, model_, seeds, options_.assignment, scores_, progress_);
     if (markers.chains.empty()) return false;
-    for (const Chain& chain : markers.chains) add(chain, true);
+    add(markers.chains, true);
     filler().refine(result_.tracks.tracks, markers.partners);
     return result_.as_markers = true;
   }
 
   std::vector<Chain> free_chains(const Scene& scene, std::vector<float>& scores) const {
-    linking::FrameLinker linker(scene, model_, options_.assignment, options_.max_gap, scores);
-    linker.link(0, scene.steps(), &scene == &scene_ ? progress_ : Progress());
-    return linking::join_chains(scene, model_, std::move(linker.chains), options_.max_gap,
-                                options_.assignment);
+    std::vector<Chain> chains =
+        linking::link_steps(scene, model_, options_.assignment, options_.max_gap, scores, pool_,
+                            &scene == &scene_ ? progress_ : Progress());
+    return linking::join_chains(scene, model_, std::move(chains), options_.max_gap, options_.assignment,
+                                pool_);
   }
 
   /// Links what the markers left: ghosts, and anything that came later.
@@ -142,7 +154,7 @@ class Linker {
       if (is_linked_[detection] == 0)
         left.push_back({scene_.step_of(detection), scene_.at(detection), 0, detection});
     }
-    const Scene rest(scene_.geometry, {0, 1, scene_.steps()}, std::move(left));
+    const Scene rest(scene_.geometry, {0, 1, scene_.steps()}, std::move(left), pool_);
     std::vector<float> scores(rest.size(), 1);
     std::vector<Chain> chains = free_chains(rest, scores);
     for (Chain& chain : chains) {
@@ -151,7 +163,7 @@ class Linker {
         detection = rest.detections[detection].label;
       }
     }
-    for (const Chain& chain : without_chance(std::move(chains))) add(chain, false);
+    add(without_chance(std::move(chains)), false);
   }
 
   /// Drops the chains that are too short to be believed. Detectors' confidences have no common scale, so only
@@ -187,6 +199,7 @@ class Linker {
 
   const Scene& scene_;
   const LinkOptions& options_;
+  ThreadPool& pool_;
   const Progress& progress_;
   linking::MotionModel model_;
   std::vector<float> scores_;
@@ -212,7 +225,7 @@ void declare(OptionSet& set, LinkOptions& options) {
 }
 
 LinkResult link_points(PointFile points, const std::optional<PointFile>& labelled, const LinkOptions& options,
-                       const Progress& progress) {
+                       int threads, const Progress& progress) {
   const Index first = options.first_frame.value_or(std::numeric_limits<Index>::min());
   const Index last = options.last_frame.value_or(std::numeric_limits<Index>::max());
   if (std::ranges::none_of(points.detections, [&](const Detection& point) {
@@ -226,9 +239,10 @@ LinkResult link_points(PointFile points, const std::optional<PointFile>& labelle
   keep_frames(points, labels ? std::min(first, labels->frame) : first,
               labels ? std::max(last, labels->frame) : last);
   const Timeline timeline = timeline_of(points);
-  const Scene scene(points.geometry, timeline, std::move(points.detections));
+  ThreadPool pool(threads);
+  const Scene scene(points.geometry, timeline, std::move(points.detections), pool);
 
-  Linker linker(scene, options, progress);
+  Linker linker(scene, options, pool, progress);
   LinkResult result = labels ? std::move(linker).label(*labels) : std::move(linker).discover();
   if (labels) keep_frames(result, first, last);
   result.warnings = std::move(warnings);

@@ -33,8 +33,8 @@ struct LinkResult {
 };
 
 /// Gives each detection an identity. With `labelled`, the tracks are those of its fullest frame; without it,
-/// they begin and end by themselves. Throws InputError.
+/// they begin and end by themselves. The result does not depend on the number of threads. Throws InputError.
 LinkResult link_points(PointFile points, const std::optional<PointFile>& labelled, const LinkOptions& options,
-                       const Progress& progress = {});
+                       int threads = 1, const Progress& progress = {});
 
 }  // namespace rpca

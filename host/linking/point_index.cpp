@@ -2,7 +2,7 @@
 
 namespace rpca::linking {
 
-void PointIndex::split(std::size_t first, std::size_t end) {
+void PointIndex::split(std::size_t first, std::size_t end, ThreadPool& pool) {
   if (end - first <= kLeaf) return;
   Position low = nodes_[first].at;
   Position high = low;
@@ -18,8 +18,13 @@ void PointIndex::split(std::size_t first, std::size_t end) {
   std::nth_element(&nodes_[first], &nodes_[middle], nodes_.data() + end,
                    [&](const Node& a, const Node& b) { return a.at[widest] < b.at[widest]; });
   nodes_[middle].axis = widest;
-  split(first, middle);
-  split(middle + 1, end);
+  const auto split_half = [&](Index half) {
+    half == 0 ? split(first, middle, pool) : split(middle + 1, end, pool);
+  };
+  constexpr std::size_t kWorthThreads = 1024;
+  if (end - first >= kWorthThreads) return pool.run(2, split_half);
+  split_half(0);
+  split_half(1);
 }
 
 }  // namespace rpca::linking

@@ -15,13 +15,13 @@ class PointIndex {
   explicit PointIndex(const Scene& scene) : scene_(scene) {}
 
   template <class Detections>
-  void build(const Detections& detections) {
+  void build(const Detections& detections, ThreadPool& pool = calling_thread()) {
     nodes_.clear();
     for (const int detection : detections) {
       const Coordinates& at = scene_.at(detection);
       nodes_.push_back({{at[0], at[1], scene_.geometry == Geometry::kSpace ? at[2] : 0}, detection});
     }
-    split(0, nodes_.size());
+    split(0, nodes_.size(), pool);
   }
 
   /// Calls visit(detection) for those within `reach` of `centre` along each axis of position.
@@ -41,7 +41,7 @@ class PointIndex {
   };
   static constexpr std::size_t kLeaf = 8;
 
-  void split(std::size_t first, std::size_t end);
+  void split(std::size_t first, std::size_t end, ThreadPool& pool);
 
   template <class Visit>
   void search(std::size_t first, std::size_t end, const Position& centre, const Position& reach,

@@ -5,6 +5,7 @@
 
 #include "host/estimation/quantile.hpp"
 #include "host/io/points.hpp"
+#include "kernels/core/pool_loops.hpp"
 
 namespace rpca::linking {
 
@@ -18,7 +19,7 @@ struct Scene {
   std::vector<int> starts;
 
   /// Keeps one of each set of identical detections. Their frames must be on the timeline.
-  Scene(Geometry kind, Timeline frames, std::vector<Detection> all);
+  Scene(Geometry kind, Timeline frames, std::vector<Detection> all, ThreadPool& pool = calling_thread());
 
   int steps() const { return timeline.steps; }
   int size() const { return static_cast<int>(detections.size()); }

@@ -17,7 +17,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 enum Term : std::uint8_t { kOne, kOfX, kOfY, kOfXX, kOfXY, kOfYY, kTerms };
 using Sums = std::array<double, kTerms>;
 
-std::array<Spectrum, kTerms> term_spectra(const Trace& trace, const TimeGrid& grid, Index length) {
+std::array<Spectrum, kTerms> term_spectra(const Trace& trace, const TimeGrid& grid, Index length,
+                                          ThreadPool& pool) {
   const Dense values = trace.resample(grid);
   const auto middle = [&](Channel channel) {
     return median({values.col(channel).begin(), values.col(channel).end()});
@@ -26,7 +27,7 @@ std::array<Spectrum, kTerms> term_spectra(const Trace& trace, const TimeGrid& gr
   const double middle_y = middle(kY);
   const double size = std::sqrt(variance(values.col(kX)) + variance(values.col(kY)));
   std::array<Spectrum, kTerms> spectra;
-  for (int term = 0; term < kTerms; ++term) {
+  pool.run(kTerms, [&](Index term) {
     Signal signal(grid.count);
     for (Index i = 0; i < grid.count; ++i) {
       const double x = (values(i, kX) - middle_x) / size;
@@ -34,7 +35,7 @@ std::array<Spectrum, kTerms> term_spectra(const Trace& trace, const TimeGrid& gr
       if (!std::isnan(x)) signal[i] = Sums{1, x, y, x * x, x * y, y * y}[term];
     }
     spectra[term] = fourier(std::move(signal), length);
-  }
+  });
   return spectra;
 }
 
@@ -120,7 +121,7 @@ class LagScan {
  public:
   using Measure = double Misfit::*;
 
-  LagScan(const Trace& a, const Trace& b) {
+  LagScan(const Trace& a, const Trace& b, ThreadPool& pool) {
     constexpr double kFineSteps = 1 << 16;
     const double interval = std::max(a.sample_interval(), b.sample_interval());
     const double longest = std::max(a.last_time() - a.first_time(), b.last_time() - b.first_time());
@@ -132,9 +133,12 @@ class LagScan {
     misfits_.resize(grid_a.count + grid_b.count - 1);
 
     const auto length = static_cast<Index>(std::bit_ceil(misfits_.size() + 3));
-    const auto of_a = term_spectra(a, grid_a, length);
-    const auto of_b = term_spectra(b, grid_b, length);
-    const auto correlate = [&](int term_a, int term_b) {
+    std::array<Spectrum, kTerms> of_a;
+    std::array<Spectrum, kTerms> of_b;
+    run_together(
+        pool, [&] { of_a = term_spectra(a, grid_a, length, pool); },
+        [&] { of_b = term_spectra(b, grid_b, length, pool); });
+    const auto correlate = [&](Index term_a, Index term_b) {
       Spectrum product = of_b[term_b];
       for (std::size_t k = 0; k < product.size(); ++k) product[k] *= std::conj(of_a[term_a][k]);
       Signal sums = inverse_fourier(product);
@@ -143,19 +147,22 @@ class LagScan {
     };
     std::array<Signal, kTerms> sums_a;
     std::array<Signal, kTerms> sums_b;
-    for (int term = 0; term < kTerms; ++term) {
-      sums_a[term] = correlate(term, kOne);
-      sums_b[term] = correlate(kOne, term);
-    }
-    const std::array products{correlate(kOfX, kOfX), correlate(kOfX, kOfY), correlate(kOfY, kOfX),
-                              correlate(kOfY, kOfY)};
+    std::array<Signal, 4> products;
+    run_together(
+        pool, [&] { pool.run(kTerms, [&](Index term) { sums_a[term] = correlate(term, kOne); }); },
+        [&] { pool.run(kTerms, [&](Index term) { sums_b[term] = correlate(kOne, term); }); },
+        [&] { pool.run(4, [&](Index k) { products[k] = correlate(kOfX + k / 2, kOfX + k % 2); }); });
 
+    constexpr Index kLagsPerTask = 2048;
     const double most = std::ranges::max(sums_a[kOne]);
-    for (Index i = 0; i < std::ssize(misfits_); ++i) {
-      if (sums_a[kOne][i] < std::max(kLeastOverlap * most, kLeastSharedSamples * interval / step_)) continue;
-      misfits_[i] = compare(entries(sums_a, i), entries(sums_b, i), entries(products, i));
-      misfits_[i].overlap = sums_a[kOne][i] / most;
-    }
+    for_each_run(pool, std::ssize(misfits_), kLagsPerTask, [&](Index first, Index end) {
+      for (Index i = first; i < end; ++i) {
+        if (sums_a[kOne][i] < std::max(kLeastOverlap * most, kLeastSharedSamples * interval / step_))
+          continue;
+        misfits_[i] = compare(entries(sums_a, i), entries(sums_b, i), entries(products, i));
+        misfits_[i].overlap = sums_a[kOne][i] / most;
+      }
+    });
   }
 
   /// The smallest lag of those that fit about as well as the best.
@@ -250,9 +257,9 @@ class LagScan {
 
 }  // namespace
 
-Alignment align(const Trace& reference, const Trace& other) {
+Alignment align(const Trace& reference, const Trace& other, ThreadPool& pool) {
   if (std::min(reference.size(), other.size()) < kLeastSharedSamples) return {};
-  const LagScan scan(reference, other);
+  const LagScan scan(reference, other, pool);
   const Choice linear = scan.choose(&Misfit::linear);
   if (linear.misfit > kWorstMisfit) return {};
   if (!scan.is_flat(linear)) {

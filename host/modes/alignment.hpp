@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/modes/trace.hpp"
+#include "kernels/core/pool_loops.hpp"
 
 namespace rpca::modes {
 
@@ -23,7 +24,7 @@ struct Alignment {
 
 /// Cameras may be turned, mirrored and foreshortened against each other. Only lags that leave a third of the
 /// shorter trace in common are tried.
-Alignment align(const Trace& reference, const Trace& other);
+Alignment align(const Trace& reference, const Trace& other, ThreadPool& pool = calling_thread());
 
 const char* to_string(LagSource source);
 

@@ -29,11 +29,20 @@ struct View {
 
 class Analysis {
  public:
-  Analysis(const std::vector<CameraTrack>& cameras, const ModesOptions& options)
-      : cameras_(cameras), options_(options) {
+  Analysis(const std::vector<CameraTrack>& cameras, const ModesOptions& options, int threads)
+      : cameras_(cameras), options_(options), pool_(threads) {
     motion_.unit = options.scale.empty() ? "px" : options.unit;
     motion_.cameras.resize(cameras.size());
-    for (std::size_t camera = 0; camera < cameras.size(); ++camera) add_view(camera);
+    std::vector<std::optional<View>> found(cameras.size());
+    pool_.run(std::ssize(cameras), [&](Index camera) { found[camera] = view_of(camera); });
+    for (std::size_t camera = 0; camera < cameras.size(); ++camera) {
+      if (std::optional<View>& view = found[camera]) {
+        views_.push_back(std::move(*view));
+      } else {
+        motion_.warnings.push_back(
+            fmt::format("nothing moves in {}, so it is left out of the modes", label(camera)));
+      }
+    }
   }
 
   Motion run(Device& device) {
@@ -53,7 +62,7 @@ class Analysis {
     motion_.first_frame = views_.front().trace.frame_at(tracks.times.start);
     motion_.frame_rate = 1 / views_.front().trace.frame_interval();
     for (const View& view : views_) record_lag(view);
-    find_modes(tracks, motion_);
+    find_modes(tracks, motion_, pool_);
     if (std::ranges::none_of(motion_.pca, &Mode::is_periodic)) {
       motion_.warnings.emplace_back(
           "no frequency is given: the motion is not periodic, or shows too few cycles to tell");
@@ -67,30 +76,28 @@ class Analysis {
     return options_.scale.empty() ? 1 : options_.scale[std::min(camera, options_.scale.size() - 1)];
   }
 
-  void add_view(std::size_t camera) {
+  /// Empty if nothing moves.
+  std::optional<View> view_of(std::size_t camera) {
     const Trace trace(cameras_[camera]);
     motion_.cameras[camera].frame_rate = 1 / trace.frame_interval();
-    if (!shows_motion(trace)) {
-      motion_.warnings.push_back(
-          fmt::format("nothing moves in {}, so it is left out of the modes", label(camera)));
-      return;
-    }
+    if (!shows_motion(trace)) return std::nullopt;
     View view{camera, Trace(cameras_[camera], pixels_per_unit(camera))};
     if (const std::optional<double> lag = options_.lags.empty() ? std::nullopt : options_.lags[camera];
         lag && camera > 0) {
       view.given_seconds = *lag * trace.frame_interval();
     }
-    views_.push_back(std::move(view));
+    return view;
   }
 
   double first_view_seconds() const { return views_.front().given_seconds.value_or(0); }
 
-  Alignment alignment_of(const View& view) const {
+  /// `to_first` is what `align` found against the first view.
+  Alignment alignment_of(const View& view, const Alignment& to_first) {
     if (view.given_seconds) return {*view.given_seconds - first_view_seconds(), LagSource::kGiven};
     if (&view == views_.data()) return {0, LagSource::kReference};
     // A camera that shares too little with the first may still match another.
     for (const View* earlier = views_.data(); earlier != &view; ++earlier) {
-      Alignment found = align(earlier->trace, view.trace);
+      Alignment found = earlier == views_.data() ? to_first : align(earlier->trace, view.trace, pool_);
       if (found.source == LagSource::kUnmatched) continue;
       found.seconds += earlier->alignment.seconds;
       const LagSource base = earlier->alignment.source;
@@ -102,7 +109,13 @@ class Analysis {
 
   /// Leaves out any camera that then adds nothing.
   void align_views() {
-    for (View& view : views_) view.alignment = alignment_of(view);
+    std::vector<Alignment> to_first(views_.size());
+    pool_.run(std::ssize(views_), [&](Index at) {
+      if (at > 0 && !views_[at].given_seconds)
+        to_first[at] = align(views_.front().trace, views_[at].trace, pool_);
+    });
+    for (std::size_t at = 0; at < views_.size(); ++at)
+      views_[at].alignment = alignment_of(views_[at], to_first[at]);
     const TimeGrid times = common_times();
     const auto absent = std::ranges::find_if(
         views_, [&](const View& view) { return std::isnan(variance(view.at(times).col(kX))); });
@@ -189,15 +202,19 @@ class Analysis {
 
   const std::vector<CameraTrack>& cameras_;
   const ModesOptions& options_;
+  ThreadPool pool_;
   std::vector<View> views_;
   Motion motion_;
 };
 
 }  // namespace
 
-Motion analyse(Device& device, const std::vector<CameraTrack>& cameras, const ModesOptions& options) {
+Motion analyse(Device& device, const std::vector<CameraTrack>& cameras, const ModesOptions& options,
+               int threads) {
   check_camera_count(options, cameras.size());
-  return Analysis(cameras, options).run(device);
+  Motion motion = Analysis(cameras, options, threads).run(device);
+  forget_fourier_tables();
+  return motion;
 }
 
 std::string camera_label(const std::vector<CameraTrack>& cameras, std::size_t index) {

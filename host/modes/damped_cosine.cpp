@@ -203,8 +203,8 @@ class Record {
   }
 
   /// A first guess at the strongest wave in a residual.
-  Wave strongest_wave(const Signal& rest) const {
-    const double cycles = Powers(rest).peak();
+  Wave strongest_wave(const Signal& rest, const Powers& powers) const {
+    const double cycles = powers.peak();
     Wave best{0, cycles, 0};
     double most = 0;
     for (Wave wave = best; wave.decay < 4 * cycles; wave.decay = 3 * wave.decay + 2) {
@@ -282,16 +282,17 @@ double noise_near(const Wave& wave, const Powers& noise) {
 }
 
 /// Drops the waves that do not stand out. They then count as noise, which the rest must stand out from.
-Model without_noise(const Record& record, Model model) {
-  while (!model.waves.empty()) {
-    const Powers noise(record.residual(model));
+/// `noise` is that of the model's residual.
+Model without_noise(const Record& record, Model model, Powers noise) {
+  while (true) {
     Model kept{model.offset, model.slope};
     std::ranges::copy_if(model.waves, std::back_inserter(kept.waves),
                          [&](const Wave& wave) { return stands_out(record, model, wave, noise); });
-    if (kept.waves.size() == model.waves.size()) break;
+    if (kept.waves.size() == model.waves.size()) return model;
     model = record.refined(kept);
+    if (model.waves.empty()) return model;
+    noise = Powers(record.residual(model));
   }
-  return model;
 }
 
 /// `grid` starts with the record.
@@ -349,17 +350,19 @@ CosineFit fit_damped_cosines(const Signal& signal, const TimeGrid& grid, const s
 
   Model model = record.refined({});
   Signal rest = record.residual(model);
+  Powers powers(rest);
   const double total_energy = sum_of_squares(rest);
   Model best;
   for (Index waves = 1; waves <= kMostWaves && static_cast<double>(kLeastSamples * waves) <= record.present();
        ++waves) {
-    const Wave guess = record.strongest_wave(rest);
+    const Wave guess = record.strongest_wave(rest, powers);
     // So weak a wave cannot bias the others.
     if (record.energy(guess) <= 1e-4 * total_energy) break;
     model.waves.push_back(guess);
     model = record.refined(model);
     rest = record.residual(model);
-    Model kept = without_noise(record, model);
+    powers = Powers(rest);
+    Model kept = without_noise(record, model, powers);
     if (kept.waves.size() > best.waves.size()) best = std::move(kept);
   }
   if (best.waves.empty()) return {};

@@ -12,8 +12,14 @@ namespace {
 
 using Fft = Eigen::FFT<double>;
 
-Eigen::MatrixXd to_eigen(const Dense& matrix) {
-  return Eigen::Map<const Eigen::MatrixXd>(matrix.values.data(), matrix.rows, matrix.cols);
+/// A transform keeps the tables of each length, which take longer to make than to use.
+Fft& own_fft() {
+  thread_local Fft fft({}, Fft::HalfSpectrum);
+  return fft;
+}
+
+Eigen::Map<const Eigen::MatrixXd> to_eigen(const Dense& matrix) {
+  return {matrix.values.data(), matrix.rows, matrix.cols};
 }
 
 Dense from_eigen(const Eigen::MatrixXd& matrix) {
@@ -36,12 +42,13 @@ Dense operator*(const Dense& left, const Dense& right) {
 Dense transpose(const Dense& matrix) { return from_eigen(to_eigen(matrix).transpose()); }
 
 Dense gram(const Dense& matrix) {
+  // A long matrix is taken in slices that stay in cache.
+  constexpr Index kSlice = 512;
   Dense result(matrix.cols, matrix.cols);
-  for (Index i = 0; i < matrix.cols; ++i) {
-    for (Index j = 0; j <= i; ++j) {
-      const std::span<const double> column = matrix.col(i);
-      result(i, j) = result(j, i) =
-          std::transform_reduce(column.begin(), column.end(), matrix.col(j).begin(), 0.0);
+  for (Index first = 0; first < matrix.rows; first += kSlice) {
+    const auto slice = to_eigen(matrix).middleRows(first, lesser(kSlice, matrix.rows - first));
+    for (Index i = 0; i < matrix.cols; ++i) {
+      for (Index j = 0; j <= i; ++j) result(j, i) = result(i, j) += slice.col(i).dot(slice.col(j));
     }
   }
   return result;
@@ -58,7 +65,7 @@ std::vector<double> centre_columns(Dense& matrix) {
 }
 
 Eigenpairs symmetric_eigen(const Dense& matrix) {
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(to_eigen(matrix));
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver{Eigen::MatrixXd(to_eigen(matrix))};
   Eigenpairs pairs{{}, from_eigen(solver.eigenvectors().rowwise().reverse())};
   for (Index i = matrix.rows - 1; i >= 0; --i) pairs.values.push_back(std::max(solver.eigenvalues()[i], 0.0));
   return pairs;
@@ -79,7 +86,7 @@ Dense ridge_inverse(const Dense& matrix, double ridge) {
 }
 
 RealEigenpairs general_eigen(const Dense& matrix) {
-  const Eigen::EigenSolver<Eigen::MatrixXd> solver(to_eigen(matrix));
+  const Eigen::EigenSolver<Eigen::MatrixXd> solver{Eigen::MatrixXd(to_eigen(matrix))};
   if (solver.info() != Eigen::Success) return {};
   return {{solver.eigenvalues().begin(), solver.eigenvalues().end()},
           from_eigen(solver.pseudoEigenvectors())};
@@ -88,15 +95,17 @@ RealEigenpairs general_eigen(const Dense& matrix) {
 Spectrum fourier(Signal signal, Index length) {
   signal.resize(length);
   Spectrum spectrum(length / 2 + 1);
-  Fft({}, Fft::HalfSpectrum).fwd(spectrum.data(), signal.data(), length);
+  own_fft().fwd(spectrum.data(), signal.data(), length);
   return spectrum;
 }
 
 Signal inverse_fourier(const Spectrum& spectrum) {
   Signal signal(2 * (spectrum.size() - 1));
-  Fft().inv(signal.data(), spectrum.data(), std::ssize(signal));
+  own_fft().inv(signal.data(), spectrum.data(), std::ssize(signal));
   return signal;
 }
+
+void forget_fourier_tables() { own_fft().impl().clear(); }
 
 double median(std::vector<double> values) {
   std::erase_if(values, [](double value) { return std::isnan(value); });

@@ -58,6 +58,8 @@ RealEigenpairs general_eigen(const Dense& matrix);
 /// The first half of the Fourier transform of `signal`, padded with zeros to `length`, a power of two from 4.
 Spectrum fourier(Signal signal, Index length);
 Signal inverse_fourier(const Spectrum& spectrum);
+/// Frees what the calling thread has kept for later transforms.
+void forget_fourier_tables();
 
 /// Of the values that are not NaN. It is NaN if there are none.
 double median(std::vector<double> values);

@@ -30,7 +30,7 @@ bool is_same_frequency(double a, double b, const TimeGrid& times) {
 
 class ModeFinder {
  public:
-  explicit ModeFinder(const AlignedTracks& tracks) : tracks_(tracks) {}
+  ModeFinder(const AlignedTracks& tracks, ThreadPool& pool) : tracks_(tracks), pool_(pool) {}
 
   void fill(Motion& motion) {
     Dense positions = tracks_.positions;
@@ -39,61 +39,78 @@ class ModeFinder {
     for (const Component& component : principal) total_ += component.variance;
     if (!(total_ > 0)) return;
 
-    motion.pca = describe_all(principal);
+    std::vector<double> frequencies;
+    motion.pca = describe_all(principal, frequencies);
     std::vector<Component> leading;
     for (std::size_t k = 0; k < principal.size(); ++k) {
       if (motion.pca[k].is_significant) leading.push_back(principal[k]);
     }
-    motion.dmd = describe_dynamics(leading);
-    motion.ica = describe_all(independent_components(leading));
-    if (const std::optional<Mode> spin = find_spin(motion.pca)) motion.pca.push_back(*spin);
+    std::optional<Mode> spin;
+    std::vector<double> of_independent;
+    run_together(
+        pool_, [&] { motion.ica = describe_all(independent_components(leading), of_independent); },
+        [&] { motion.dmd = describe_dynamics(leading, frequencies); }, [&] { spin = find_spin(motion.pca); });
+    if (spin) motion.pca.push_back(*spin);
   }
 
  private:
-  std::vector<Mode> describe_all(const std::vector<Component>& components) {
-    std::vector<Mode> modes;
-    modes.reserve(components.size());
-    for (const Component& component : components) modes.push_back(describe(component, modes));
+  /// Adds to `frequencies` that of every cosine which stands out in some mode.
+  std::vector<Mode> describe_all(const std::vector<Component>& components,
+                                 std::vector<double>& frequencies) const {
+    std::vector<Mode> modes(components.size());
+    std::vector<CosineFit> fits(components.size());
+    pool_.run(std::ssize(components), [&](Index k) {
+      modes[k] = scaled_mode(components[k]);
+      fits[k] = cosines_of(modes[k]);
+    });
+    for (std::size_t k = 0; k < modes.size(); ++k) {
+      for (const DampedCosine& cosine : fits[k].cosines) frequencies.push_back(cosine.frequency_hz.value);
+      judge(modes[k], std::move(fits[k]), std::span(modes).first(k));
+    }
     return modes;
   }
 
-  Mode describe(const Component& component, const std::vector<Mode>& stronger) {
+  Mode scaled_mode(const Component& component) const {
     Mode mode{.energy = component.variance / total_, .signal = component.signal, .shape = component.shape};
     double gain = 0;
     for (std::size_t i = 0; i < mode.shape.size(); i += 2)
       gain = std::max(gain, std::hypot(mode.shape[i], mode.shape[i + 1]));
     for (double& value : mode.signal) value *= gain;
     for (double& value : mode.shape) value /= gain;
+    return mode;
+  }
 
-    if (mode.energy >= kSmallEnergy || std::sqrt(variance(mode.signal)) > kTrackingError * tracks_.pixel) {
-      add_cosine(mode, stronger);
+  /// The weakest modes are mostly tracking error, in which some slight cosine often stands out.
+  static double least_explained(const Mode& mode) { return mode.energy < kSmallEnergy ? 0.5 : 0.1; }
+
+  CosineFit cosines_of(const Mode& mode) const {
+    const double spread = variance(mode.signal);
+    if (!(mode.energy >= kSmallEnergy || std::sqrt(spread) > kTrackingError * tracks_.pixel)) return {};
+    CosineFit fit = fit_damped_cosines(mode.signal, tracks_.times);
+    std::erase_if(fit.cosines, [&](const DampedCosine& cosine) {
+      return mode.energy * cosine.mean_square < kSmallEnergy * spread &&
+             std::sqrt(cosine.mean_square) < kTrackingError * tracks_.pixel;
+    });
+    if (fit.cosines.empty() || fit.cosines.front().explained < least_explained(mode)) return {};
+    return fit;
+  }
+
+  void judge(Mode& mode, CosineFit fit, std::span<const Mode> stronger) const {
+    if (!fit.cosines.empty()) {
+      // PCA mixes two motions of like energy. Each of its modes then names another of them.
+      const auto own = std::ranges::find_if(fit.cosines, [&](const DampedCosine& cosine) {
+        return cosine.explained > 2 * least_explained(mode) && !repeats(cosine, stronger, 1);
+      });
+      mode.cosine = own == fit.cosines.end() ? fit.cosines.front() : *own;
+      mode.fitted = std::move(fit.curve);
     }
     const bool is_new = mode.is_periodic() && !repeats(mode.cosine, stronger, 3);
     mode.is_significant = mode.energy >= kLargeEnergy ? mode.is_periodic() || !is_white_noise(mode.signal)
                                                       : mode.energy >= kSmallEnergy && is_new;
-    return mode;
-  }
-
-  void add_cosine(Mode& mode, const std::vector<Mode>& stronger) {
-    // The weakest modes are mostly tracking error, in which some slight cosine often stands out.
-    const double least_explained = mode.energy < kSmallEnergy ? 0.5 : 0.1;
-    CosineFit fit = fit_damped_cosines(mode.signal, tracks_.times);
-    std::erase_if(fit.cosines, [&](const DampedCosine& cosine) {
-      return mode.energy * cosine.mean_square < kSmallEnergy * variance(mode.signal) &&
-             std::sqrt(cosine.mean_square) < kTrackingError * tracks_.pixel;
-    });
-    if (fit.cosines.empty() || fit.cosines.front().explained < least_explained) return;
-    for (const DampedCosine& cosine : fit.cosines) frequencies_.push_back(cosine.frequency_hz.value);
-    // PCA mixes two motions of like energy. Each of its modes then names another of them.
-    const auto own = std::ranges::find_if(fit.cosines, [&](const DampedCosine& cosine) {
-      return cosine.explained > 2 * least_explained && !repeats(cosine, stronger, 1);
-    });
-    mode.cosine = own == fit.cosines.end() ? fit.cosines.front() : *own;
-    mode.fitted = std::move(fit.curve);
   }
 
   /// Whether the frequency is that of a large mode, or a multiple of it up to `harmonics`.
-  bool repeats(const DampedCosine& cosine, const std::vector<Mode>& modes, int harmonics) const {
+  bool repeats(const DampedCosine& cosine, std::span<const Mode> modes, int harmonics) const {
     return std::ranges::any_of(modes, [&](const Mode& mode) {
       const double base = mode.cosine.frequency_hz.value;
       const double multiple = std::clamp<double>(std::round(cosine.frequency_hz.value / base), 1, harmonics);
@@ -103,15 +120,16 @@ class ModeFinder {
   }
 
   /// DMD gives frequencies for any data, so only those that a fit bears out are kept.
-  std::vector<Mode> describe_dynamics(const std::vector<Component>& leading) const {
-    if (leading.empty() || frequencies_.empty()) return {};
+  std::vector<Mode> describe_dynamics(const std::vector<Component>& leading,
+                                      const std::vector<double>& frequencies) const {
+    if (leading.empty() || frequencies.empty()) return {};
     const TimeGrid& times = tracks_.times;
     const Index window =
-        std::min<Index>(times.count / 3, std::llround(2 / std::ranges::min(frequencies_) / times.step));
+        std::min<Index>(times.count / 3, std::llround(2 / std::ranges::min(frequencies) / times.step));
     double energy = 0;
     for (const Component& component : leading) energy += component.variance / total_;
     std::vector<Mode> modes;
-    std::vector<double> unclaimed = frequencies_;
+    std::vector<double> unclaimed = frequencies;
     for (const DynamicMode& found : dynamic_modes(leading, window)) {
       const double hertz = found.cycles_per_step / times.step;
       const auto is_near = [&](double other) {
@@ -135,9 +153,14 @@ class ModeFinder {
     }
     std::vector<Mode> views;
     Index signals = 0;
-    for (const Signal& signal : tracks_.spins) {
+    std::vector<CosineFit> fits(tracks_.spins.size());
+    pool_.run(std::ssize(fits), [&](Index camera) {
+      fits[camera] = fit_damped_cosines(tracks_.spins[camera], tracks_.times, motions);
+    });
+    for (std::size_t camera = 0; camera < fits.size(); ++camera) {
+      const Signal& signal = tracks_.spins[camera];
+      CosineFit& fit = fits[camera];
       signals += variance(signal) > 0 ? 1 : 0;
-      CosineFit fit = fit_damped_cosines(signal, tracks_.times, motions);
       const auto own = std::ranges::find_if(fit.cosines, [&](const DampedCosine& cosine) {
         return cosine.explained > kLeastExplained && !repeats(cosine, modes, 4);
       });
@@ -160,14 +183,15 @@ class ModeFinder {
   }
 
   const AlignedTracks& tracks_;
+  ThreadPool& pool_;
   double total_ = 0;
-  /// Of every cosine that stands out in some mode.
-  std::vector<double> frequencies_;
 };
 
 }  // namespace
 
-void find_modes(const AlignedTracks& tracks, Motion& motion) { ModeFinder(tracks).fill(motion); }
+void find_modes(const AlignedTracks& tracks, Motion& motion, ThreadPool& pool) {
+  ModeFinder(tracks, pool).fill(motion);
+}
 
 bool shows_motion(const Trace& trace_in_pixels) {
   // RMS, in pixels. In between, only a regular vibration can be told from a tracker's own wandering.

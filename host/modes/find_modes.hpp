@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/modes/motion.hpp"
+#include "kernels/core/pool_loops.hpp"
 
 namespace rpca::modes {
 
@@ -16,7 +17,7 @@ struct AlignedTracks {
 };
 
 /// Fills the lists of modes.
-void find_modes(const AlignedTracks& tracks, Motion& motion);
+void find_modes(const AlignedTracks& tracks, Motion& motion, ThreadPool& pool);
 
 /// Whether one camera's track shows more than tracking noise.
 bool shows_motion(const Trace& trace_in_pixels);

@@ -87,9 +87,10 @@ bool Trace::is_joined_to_next(Index index) const {
 Dense Trace::resample(const TimeGrid& grid) const {
   Dense values(grid.count, kChannels);
   const double slack = kSlack * std::min(grid.step, sample_interval());
+  Index before = sample_before(grid.start);
   for (Index row = 0; row < grid.count; ++row) {
     const double time = grid.at(row);
-    const Index before = sample_before(time + slack);
+    while (before + 1 < size() && samples_[before + 1].time <= time + slack) ++before;
     const double since = time - samples_[before].time;
     if (since < -slack || (since > slack && !is_joined_to_next(before))) {
       values(row, kX) = values(row, kY) = values(row, kSpin) = kUnknown;

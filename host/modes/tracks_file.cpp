@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "host/config/option_set.hpp"
 #include "host/io/table_reader.hpp"
+#include "kernels/core/thread_pool.hpp"
 
 namespace rpca {
 namespace {
@@ -38,7 +40,6 @@ Tracks read_rows(TableReader& table, bool reads_times) {
   const Column particle = table.column("particle");
   const Column status = table.column("status");
   const Column spin = table.column("spin");
-  if (reads_times && !time) table.refuse("there is no time column: add one in seconds, or give --frame-rate");
 
   Tracks tracks;
   while (table.next_row()) {
@@ -60,9 +61,28 @@ Tracks read_rows(TableReader& table, bool reads_times) {
   return tracks;
 }
 
+Tracks read_in_parts(const TableReader& table, bool reads_times, int threads) {
+  if (reads_times && !table.column("time"))
+    table.refuse("there is no time column: add one in seconds, or give --frame-rate");
+  std::vector<TableReader> tables = table.divide(threads);
+  std::vector<Tracks> parts(tables.size());
+  ThreadPool(static_cast<int>(parts.size())).run(std::ssize(parts), [&](Index part) {
+    parts[part] = read_rows(tables[part], reads_times);
+  });
+  Tracks tracks = std::move(parts.front());
+  for (const Tracks& part : std::span(parts).subspan(1)) {
+    for (const auto& [camera, particles] : part) {
+      for (const auto& [particle, samples] : particles)
+        std::ranges::copy(samples, std::back_inserter(tracks[camera][particle]));
+    }
+  }
+  return tracks;
+}
+
 /// Sorts the samples, and checks that frames and times rise together.
 void put_in_order(Samples& samples, const std::string& where) {
-  std::ranges::stable_sort(samples, {}, &TrackSample::frame);
+  if (!std::ranges::is_sorted(samples, {}, &TrackSample::frame))
+    std::ranges::stable_sort(samples, {}, &TrackSample::frame);
   for (std::size_t i = 1; i < samples.size(); ++i) {
     if (samples[i].frame == samples[i - 1].frame) {
       throw InputError(
@@ -92,7 +112,7 @@ void declare(OptionSet& set, TracksFileOptions& options) {
 }
 
 std::vector<CameraTrack> read_tracks(const std::filesystem::path& path, const TracksFileOptions& options,
-                                     const std::function<void(const std::string&)>& warn) {
+                                     const std::function<void(const std::string&)>& warn, int threads) {
   const std::string file = path.string();
   const std::vector<double>& rates = options.frame_rate;
   TableReader table(path);
@@ -102,7 +122,7 @@ std::vector<CameraTrack> read_tracks(const std::filesystem::path& path, const Tr
                      "a table like it");
   }
   if (table.column("z")) warn(file + ": the analysis takes x and y, and leaves z out");
-  Tracks tracks = read_rows(table, rates.empty());
+  Tracks tracks = read_in_parts(table, rates.empty(), threads);
   if (tracks.empty()) throw InputError(file + ": the table has no rows: give one with a track in it");
   if (rates.size() > 1 && rates.size() != tracks.size()) {
     throw InputError(

@@ -21,6 +21,6 @@ void declare(OptionSet& set, TracksFileOptions& options);
 /// One particle of a tracks.csv, as each camera saw it. Only frame, x and y must be there, with either a time
 /// column or a frame rate. Throws InputError.
 std::vector<CameraTrack> read_tracks(const std::filesystem::path& path, const TracksFileOptions& options,
-                                     const std::function<void(const std::string&)>& warn);
+                                     const std::function<void(const std::string&)>& warn, int threads = 1);
 
 }  // namespace rpca

@@ -5,6 +5,7 @@
 #include "host/linking/link_points.hpp"
 #include "host/linking/track_plot.hpp"
 #include "host/pipeline/jobs.hpp"
+#include "kernels/core/pool_loops.hpp"
 
 namespace rpca {
 namespace {
@@ -126,7 +127,7 @@ class LinkJob final : public Job {
     std::optional<PointFile> labelled;
     {
       const auto timer = context.time("read");
-      points = read_points(points_, PointLabels::kIgnored);
+      points = read_points(points_, PointLabels::kIgnored, context.threads());
       if (init_) labelled = read_points(*init_, PointLabels::kRequired);
     }
     for (const std::string& warning : points.warnings) context.warn(warning);
@@ -138,23 +139,33 @@ class LinkJob final : public Job {
     LinkResult result;
     {
       const auto timer = context.time("solve");
-      result = link_points(std::move(points), labelled, link_, context.progress());
+      result = link_points(std::move(points), labelled, link_, context.threads(), context.progress());
     }
     for (const std::string& warning : result.warnings) context.warn(warning);
     input.set("frames", result.tracks.timeline.steps);
 
     const auto timer = context.time("write");
-    if (format_ == TrackFormat::kCsv) write_tracks_csv(context.output("tracks.csv"), result.tracks);
-    if (format_ == TrackFormat::kMot)
-      write_tracks_mot(context.output("tracks.txt"), result.tracks, recording);
-    if (format_ == TrackFormat::kTrc)
-      write_tracks_trc(context.output("tracks.trc"), result.tracks, recording);
-    write_points_csv(context.output("unlinked.csv"), result.tracks.geometry, result.unlinked);
-    write_file(context.output("tracks.svg"), to_svg(plot_tracks(result.tracks, points_.filename().string())));
-    summarise(result, write_frames(context, result), context);
+    const auto write_others = [&] {
+      write_points_csv(context.output("unlinked.csv"), result.tracks.geometry, result.unlinked);
+      write_file(context.output("tracks.svg"),
+                 to_svg(plot_tracks(result.tracks, points_.filename().string())));
+      summarise(result, write_frames(context, result), context);
+    };
+    ThreadPool pool(lesser(context.threads(), 2));
+    run_together(
+        pool, [&] { write_tracks(context, result.tracks, recording); }, write_others);
   }
 
  private:
+  void write_tracks(const JobContext& context, const LinkedTracks& tracks, const Recording& recording) const {
+    const int threads = context.threads();
+    if (format_ == TrackFormat::kCsv) write_tracks_csv(context.output("tracks.csv"), tracks, threads);
+    if (format_ == TrackFormat::kMot)
+      write_tracks_mot(context.output("tracks.txt"), tracks, recording, threads);
+    if (format_ == TrackFormat::kTrc)
+      write_tracks_trc(context.output("tracks.trc"), tracks, recording, threads);
+  }
+
   /// A TRC file must state a rate and a unit, which a CSV does not have.
   void complete(Recording& recording, const Recording& labelled, JobContext& context) const {
     if (rate_ || !recording.rate) recording.rate = rate_ ? rate_ : labelled.rate;

@@ -25,7 +25,8 @@ class ModesJob final : public Job {
   void run(JobContext& context) override {
     const std::vector<CameraTrack> cameras = [&] {
       const auto timer = context.time("read");
-      return read_tracks(input_, reading_, [&](const std::string& warning) { context.warn(warning); });
+      return read_tracks(
+          input_, reading_, [&](const std::string& warning) { context.warn(warning); }, context.threads());
     }();
     for (const CameraTrack& camera : cameras) {
       context.summary().append("inputs").set("path", input_.string()).set("frames", camera.samples.size());

@@ -4,9 +4,11 @@
 
 #include "host/config/config_file.hpp"
 #include "host/io/csv_writer.hpp"
+#include "host/io/text_blocks.hpp"
 #include "host/modes/analysis.hpp"
 #include "host/pipeline/run_job.hpp"
 #include "host/report/report.hpp"
+#include "kernels/core/pool_loops.hpp"
 
 namespace rpca {
 namespace {
@@ -44,15 +46,30 @@ void write_modes(const Motion& motion, const std::filesystem::path& path) {
   table.finish();
 }
 
-void write_signals(const Motion& motion, const std::filesystem::path& path) {
-  CsvWriter table(path, {"method", "mode", "time", "value", "fitted"});
+void write_signals(const Motion& motion, const std::filesystem::path& path, int threads) {
+  struct Numbered {
+    const char* method;
+    std::size_t number;
+    const Mode& mode;
+  };
+  std::vector<Numbered> with_signals;
   for_each_mode(motion, [&](const char* method, std::size_t number, const Mode& mode) {
-    for (Index i = 0; i < std::ssize(mode.signal); ++i) {
-      table.row(method, number, motion.times.at(i), mode.signal[i],
-                mode.is_periodic() ? mode.fitted[i] : kUnknown);
-    }
+    if (!mode.signal.empty()) with_signals.push_back({method, number, mode});
   });
-  table.finish();
+  const std::vector<std::string> columns{"method", "mode", "time", "value", "fitted"};
+  const Index length = motion.times.count;
+  constexpr Index kRowsPerBlock = 4096;
+  write_blocks(path, csv_header(columns), std::ssize(with_signals) * length, kRowsPerBlock, threads,
+               [&](Index first, Index end) {
+                 CsvRows rows(columns.size());
+                 for (Index row = first; row < end; ++row) {
+                   const auto& [method, number, mode] = with_signals[row / length];
+                   const Index i = row % length;
+                   rows.row(method, number, motion.times.at(i), mode.signal[i],
+                            mode.is_periodic() ? mode.fitted[i] : kUnknown);
+                 }
+                 return std::move(rows.text());
+               });
 }
 
 void summarise(const Motion& motion, const Summary& summary) {
@@ -101,15 +118,18 @@ void run_motion_analysis(JobContext& context, Job& job, const ModesOptions& opti
                          const std::vector<CameraTrack>& cameras) {
   const Motion motion = [&] {
     const auto timer = context.time("modes");
-    return modes::analyse(context.device(), cameras, options);
+    return modes::analyse(context.device(), cameras, options, context.threads());
   }();
   for (const std::string& warning : motion.warnings) context.warn(warning);
   summarise(motion, context.summary());
 
   const auto timer = context.time("report");
   write_modes(motion, context.output(kModesName));
-  write_signals(motion, context.output(kSignalsName));
-  const Report report = make_report(cameras, motion, run_notes(context, job));
+  Report report;
+  ThreadPool pool(lesser(context.threads(), 2));
+  run_together(
+      pool, [&] { write_signals(motion, context.output(kSignalsName), context.threads()); },
+      [&] { report = make_report(cameras, motion, run_notes(context, job)); });
   write_file(context.output(kReportName), report.html);
   const std::filesystem::path plots = context.output(kPlotsName);
   for (const auto& [name, svg] : report.plots) {

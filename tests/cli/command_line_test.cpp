@@ -85,6 +85,27 @@ TEST_F(CommandLine, SimulateWritesItsTruth) {
   EXPECT_EQ(std::ranges::count(tracks, '\n'), 1 + 3 * 2);
 }
 
+TEST_F(CommandLine, SimulateJoinsItsPiecesInOrderOnAnyThreads) {
+  const std::string scene = "simulate trial2 --frames 250 --set width=48 --set height=32 ";
+  expect_success(scene + "--format png --threads 3 -o pictures");
+  expect_success(scene + "--format mkv --threads 1 -o alone");
+  expect_success(scene + "--format mkv --threads 5 -o together");
+  ffmpeg("-i pictures/cam2/%06d.png -f rawvideo -pix_fmt gray pictures.raw");
+  ffmpeg("-i together/cam2.mkv -f rawvideo -pix_fmt gray video.raw");
+  EXPECT_EQ(read("video.raw").size(), 250 * 48 * 32);
+  EXPECT_TRUE(read("video.raw") == read("pictures.raw"));
+  EXPECT_TRUE(read("alone/cam2.mkv") == read("together/cam2.mkv"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "together/0@cam2.mkv"));
+}
+
+TEST_F(CommandLine, ModesDoNotDependOnTheThreads) {
+  expect_success("simulate trial4 --frames 1500 --set width=16 --set height=16 -o rig");
+  expect_success("modes rig/true_tracks.csv --threads 1 -o modes1");
+  expect_success("modes rig/true_tracks.csv --threads 5 -o modes5");
+  for (const std::string name : {"/modes.csv", "/mode_signals.csv"})
+    EXPECT_TRUE(read("modes1" + name) == read("modes5" + name));
+}
+
 TEST_F(CommandLine, RunningOutOfSpaceLeavesNoResult) {
   const Outcome outcome = run("simulate -o full", "ulimit -f 4");
   EXPECT_EQ(outcome.status, 1);

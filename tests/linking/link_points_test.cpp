@@ -252,6 +252,29 @@ TEST(Points, DiffusingCrowdsKeepTheirIdentities) {
   EXPECT_NEAR(result.noise[0].diffusion, 1, 0.25);
 }
 
+TEST(Points, StretchesMeetWithoutASeamOnAnyThreads) {
+  const auto path = [](int object, double frame) {
+    return Coordinates{30.0 * (object % 24) + 9 * std::sin(frame / 11 + object),
+                       std::floor(object / 24.0) * 30 + 9 * std::cos(frame / 7 + object)};
+  };
+  // Two stretches meet at frame 128. Gaps of every short length begin and end around it.
+  const auto hidden = [](int object, int frame) {
+    return object < 100 && frame >= 120 + object % 12 && frame <= 120 + object % 12 + object / 12;
+  };
+  const PointFile points = record(Geometry::kPlane, 528, 256, path, hidden, 0.05);
+  const LinkResult alone = link_points(points, {}, {});
+  EXPECT_EQ(alone.tracks.tracks.size(), 528);
+  EXPECT_EQ(share_right(points, alone, false), 1);
+  const LinkResult together = link_points(points, {}, {}, 5);
+  const auto is_same = [](const LinkedPoint& a, const LinkedPoint& b) {
+    return a.at == b.at && a.score == b.score;
+  };
+  EXPECT_TRUE(std::ranges::equal(alone.tracks.tracks, together.tracks.tracks,
+                                 [&](const LinkedTrack& a, const LinkedTrack& b) {
+                                   return std::ranges::equal(a.points, b.points, is_same);
+                                 }));
+}
+
 TEST(Points, TinyAndOddInputsAreLinked) {
   for (const Geometry geometry : {Geometry::kPlane, Geometry::kSpace, Geometry::kBoxes}) {
     for (const auto& [objects, frames] :

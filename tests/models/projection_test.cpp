@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "host/device/open_device.hpp"
 #include "made_examples.hpp"
 #include "tests/support/device_test.hpp"
 
@@ -137,6 +138,25 @@ TEST_P(PcaProjection, IncrementalFitsLearnThroughCoveredPixels) {
   EXPECT_LT(gap({examples_of(clean, kWaveWidth)}, true), 0.01) << "what is new is no outlier";
   EXPECT_LT(gap({examples_of(spoilt), {}, &given}, false), 0.05);
   EXPECT_LT(gap({examples_of(missing)}, false), 0.05);
+}
+
+TEST(PcaThreads, BatchesKeepTheirPlacesAndNameTheirBadEntry) {
+  // A batch holds 4,096 of these.
+  Plain<double> data = factor_data(12, 13000, 6, 0.8, 0.2, 1);
+  const Plain<double> weights(12, 1, 1);
+  const auto one_thread = open_device("cpu", 1);
+  const auto five_threads = open_device("cpu", 5);
+  const PcaModel model = fit_pca(*one_thread, {examples_of(data)}, {.components = 12});
+  EXPECT_EQ(fit_pca(*five_threads, {examples_of(data)}, {.components = 12}).components, model.components);
+  EXPECT_LE(rms_difference(rebuilt(*five_threads, model, examples_of(data)), data), 1e-5 * rms(data));
+  const auto shared_weights = examples_of(weights);
+  const auto project = [&](Device& device) {
+    return Projector(device, model).project(examples_of(data), {.pixel_weights = &shared_weights});
+  };
+  EXPECT_TRUE(project(*one_thread).coefficients == project(*five_threads).coefficients);
+  data(3, 9000) = INFINITY;
+  EXPECT_THAT([&] { project(*five_threads); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("[9000, 3] is infinite")));
 }
 
 TEST_P(PcaProjection, ExamplesOfAnotherSizeAreRefused) {
