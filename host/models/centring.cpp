@@ -30,11 +30,13 @@ std::vector<double> column_sums(Device& device, MatrixView<const float> columns,
   return device.download(*sums);
 }
 
-Moments::Moments(Device& device, std::vector<double> origin)
+Moments::Moments(Device& device, std::vector<double> origin, Index examples)
     : device_(device), origin_(std::move(origin)), origin_on_device_(uploaded(device, origin_)) {
-  constexpr Index kThreads = Index{1} << 15;
+  // More lanes give a launch more threads, but each has to be cleared and added up.
+  constexpr Index kThreads = Index{1} << 18;
+  constexpr Index kLeastPerLane = 64;
   const Index features = std::ssize(origin_);
-  const Index lanes = lesser<Index>(ceil_div(kThreads, features), 256);
+  const Index lanes = clamped<Index>(lesser(ceil_div(kThreads, features), examples / kLeastPerLane), 1, 256);
   sums_ = device.matrix<double>(features, lanes, kScratch);
   squares_ = device.matrix<double>(features, lanes, kScratch);
   device.clear(*sums_);

@@ -25,8 +25,8 @@ std::vector<double> column_sums(Device& device, MatrixView<const float> columns,
 /// The weighted mean and variance of each feature, summed in double precision.
 class Moments {
  public:
-  /// `origin` is any point near the data.
-  Moments(Device& device, std::vector<double> origin);
+  /// `origin` is any point near the data. About `examples` are going to be added.
+  Moments(Device& device, std::vector<double> origin, Index examples);
 
   void add(const ExampleBatch& batch, std::span<const double> weights);
 

@@ -60,7 +60,7 @@ Draft merge(Device& device, const Draft& old, const Subspace& space, MatrixView<
   const Index modes = old.model.modes();
   const std::vector<double> zeros(features, 0);
   const std::vector<double> ones(features, 1);
-  Moments moments(device, zeros);
+  Moments moments(device, zeros, examples.cols());
   moments.add(borrowed(examples), weights);
   auto [shift, variances] = moments.result();
 

@@ -64,7 +64,7 @@ void count_examples(PcaModel& model, std::span<const double> weights) {
 PcaModel survey(Device& device, const Examples& examples, std::span<const double> weights, bool standardise,
                 const Progress& progress) {
   const Index heaviest = std::ranges::max_element(weights) - weights.begin();
-  Moments moments(device, download_examples(device, examples, heaviest, 1));
+  Moments moments(device, download_examples(device, examples, heaviest, 1), examples.count());
   for_each_page(examples.count(), examples_per_batch(device, examples.features()),
                 [&](Index first, Index count) {
                   moments.add(examples.read(device, first, count), weights.subspan(first, count));
