@@ -112,7 +112,7 @@ CalibratedSpace fit_and_calibrate(Device& device, const LabelledFaces& faces, Fa
   const Index spare = device.spare_memory();
   const Index side = lesser(faces.count(), faces.shape.features);
   const Index bytes = (2 * std::ssize(faces.features) + 8 * side * side) * kBytes<float> + (Index{64} << 20);
-  const bool are_side_by_side = 2 * kFits * bytes <= spare;
+  const bool are_side_by_side = device.tasks_at_once() > 1 && 2 * kFits * bytes <= spare;
   const Index memory = are_side_by_side ? spare / kFits : spare;
   const auto fit = [&](Device& own, Index index) {
     if (index == 0) {
