@@ -60,8 +60,8 @@ class Strips {
     for (Index col = 0; col < from.cols(); ++col) {
       const T* source = Backend::address(from) + col * from.stride();
       if (col + kColumnsAhead < from.cols()) prefetch(source + kColumnsAhead * from.stride(), from.rows());
-      for_each_run(from.rows(), [&](Index row, Index count) HWY_ATTR {
-        std::memcpy(at_row(row) + col * kStrip, source + row, count * sizeof(T));
+      for_each_run(from.rows(), col, [&](Index row, T* run, Index count) HWY_ATTR {
+        std::memcpy(run, source + row, count * sizeof(T));
       });
     }
   }
@@ -69,8 +69,8 @@ class Strips {
   void store(MatrixView<T> to) const {
     for (Index col = 0; col < to.cols(); ++col) {
       T* target = Backend::address(to) + col * to.stride();
-      for_each_run(to.rows(), [&](Index row, Index count) HWY_ATTR {
-        std::memcpy(target + row, at_row(row) + col * kStrip, count * sizeof(T));
+      for_each_run(to.rows(), col, [&](Index row, const T* run, Index count) HWY_ATTR {
+        std::memcpy(target + row, run, count * sizeof(T));
       });
     }
   }
@@ -82,10 +82,12 @@ class Strips {
  private:
   /// Whole strips are copied with a constant size, which the compiler turns into vector moves.
   template <class Copy>
-  HWY_INLINE static void for_each_run(Index rows, const Copy& copy) {
+  HWY_INLINE void for_each_run(Index rows, Index col, const Copy& copy) const {
+    const Index step = strip_size_;
+    T* run = values_.get() + col * kStrip;
     Index row = 0;
-    for (; row + kStrip <= rows; row += kStrip) copy(row, kStrip);
-    if (row < rows) copy(row, rows - row);
+    for (; row + kStrip <= rows; row += kStrip, run += step) copy(row, run, kStrip);
+    if (row < rows) copy(row, run, rows - row);
   }
 
   Index strip_size_;
@@ -124,7 +126,7 @@ void add_parts(MatrixView<const double> parts, double* total) {
 
 template <class T>
 void sweep_rows(MatrixView<const T> data, MatrixView<float> state, const PackedStep& step, Index dominant,
-                MatrixView<double> gram, double* totals) {
+                bool may_round, MatrixView<double> gram, double* totals) {
   const Index n = data.cols();
   Strips<T> samples(kTile, n);
   Strips<float> current(kGroup, n);
@@ -132,6 +134,7 @@ void sweep_rows(MatrixView<const T> data, MatrixView<float> state, const PackedS
   const Index tile_size = (gram.rows() + kBlockCols) * kTileStride;
   const auto tile = hwy::AllocateAligned<float>(tile_size);
   std::fill(tile.get() + n * kTileStride, tile.get() + tile_size, 0.0F);
+  std::vector<double> units(gram.rows());
 
   for (Index top = 0; top < data.rows(); top += kTile) {
     const MatrixView<const T> tile_data = rows_from(data, top, kTile);
@@ -154,8 +157,13 @@ void sweep_rows(MatrixView<const T> data, MatrixView<float> state, const PackedS
       }
       current.store(stored);
     }
-    add_tile_gram<kTileStride>(tile.get(), round_up(tile_data.rows(), kStrip), n + dominant,
-                               Backend::address(gram), gram.stride());
+    const GramTile<kTileStride> split{tile.get(), round_up(tile_data.rows(), kStrip), n + dominant,
+                                      units.data()};
+    if (may_round && split.rows % (2 * kLanes) == 0) {
+      split.add_rounded_gram(gram);
+    } else {
+      split.add_gram(gram);
+    }
   }
 }
 
@@ -168,7 +176,7 @@ void sweep(Device& device, const AlmSweep<T>& operation) {
   // Each task sums into a matrix of its own, which is only worth it for a few tiles.
   constexpr Index kPartialSumBytes = Index{32} << 20;
   const Index width = round_up(n + dominant, kGramPanel);
-  const Index most_tasks = lesser(data.rows() / (2 * kTile), kPartialSumBytes / (n * n * kBytes<double>));
+  const Index most_tasks = lesser(data.rows() / (4 * kTile), kPartialSumBytes / (n * n * kBytes<double>));
   const Tasks tasks(data.rows(), clamped<Index>(most_tasks, 2, 64));
   const Index sum_count = kAlmTotals + width * width;
   // Sizes are rounded up so that a growing rank seldom needs a new block.
@@ -179,12 +187,14 @@ void sweep(Device& device, const AlmSweep<T>& operation) {
     return MatrixView<double>(sums.col(task).part(kAlmTotals, width * width), width, width);
   };
 
+  // The rounding averages out over many rows.
+  const bool may_round = std::is_same_v<T, std::uint8_t> && data.rows() >= 16 * n;
   const PackedStep packed(step);
   ThreadPool& pool = CpuDevice::pool(device);
   pool.run(tasks.count, [&, &operation = operation](Index task) {
     std::fill_n(Backend::address(sums.col(task)), sum_count, 0.0);
     sweep_rows(tasks.part(operation.data, task), tasks.part(operation.state, task), packed,
-               operation.dominant, split_of(task), Backend::address(sums.col(task)));
+               operation.dominant, may_round, split_of(task), Backend::address(sums.col(task)));
   });
   add_parts(sums.row_range(0, kAlmTotals), Backend::address(totals));
   pool.run(width / kGramPanel, [&](Index panel) {

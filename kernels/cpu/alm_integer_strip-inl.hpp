@@ -60,15 +60,6 @@ struct IntegerStep {
   }
 };
 
-HWY_INLINE hn::Vec<Integers> pair_of(Vec low, Vec high, float scale) {
-  // Adding this leaves the nearest integer in the low bits of a float.
-  const auto rounded = [&](Vec values) HWY_ATTR {
-    return hn::BitCast(Integers(),
-                       hn::MulAdd(values, hn::Set(Floats(), scale), hn::Set(Floats(), 0x1.8p23F)));
-  };
-  return hn::Or(hn::And(rounded(low), hn::Set(Integers(), 0xffff)), hn::ShiftLeft<16>(rounded(high)));
-}
-
 /// Integer products need spare registers, and their quick additions need fewer sums in flight.
 inline constexpr Index kIntegerCols = kBlockCols / 2;
 

@@ -9,23 +9,16 @@
 #define RPCA_ALM_STRIP_INL
 #endif
 
-#include <hwy/highway.h>
-
 #include <vector>
 
 #include "kernels/core/backend.hpp"
+#include "kernels/cpu/multiply_add-inl.hpp"
 #include "kernels/portable/alm.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace rpca::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::ScalableTag<float>;
-using Integers = hn::ScalableTag<std::int32_t>;
-using Vec = hn::Vec<Floats>;
-
 // A block of kVectors x kBlockCols sums, with its operands, fills the 16 or 32 registers.
-inline constexpr Index kLanes = HWY_LANES(float);
 inline constexpr Index kVectors = kLanes == 8 ? 3 : 2;
 inline constexpr Index kBlockCols = kLanes == 8 ? 4 : 8;
 /// Rows in a strip. A strip of a matrix is stored as [column][kStrip].
@@ -57,17 +50,6 @@ struct PackedStep {
     }
   }
 };
-
-HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sum) { return hn::MulAdd(a, b, sum); }
-
-/// Each lane of a and b holds two 16-bit numbers, and both of their products are added.
-HWY_INLINE hn::Vec<Integers> multiply_add(hn::Vec<Integers> a, hn::Vec<Integers> b, hn::Vec<Integers> sum) {
-  const hn::Repartition<std::int16_t, Integers> halves;
-  auto odd = hn::Zero(Integers());
-  const auto even = hn::ReorderWidenMulAccumulate(Integers(), hn::BitCast(halves, a), hn::BitCast(halves, b),
-                                                  hn::Zero(Integers()), odd);
-  return hn::Add(sum, hn::RearrangeToOddPlusEven(even, odd));
-}
 
 template <Index Cols, class Lane = float>
 struct Block {
@@ -152,8 +134,6 @@ struct ShrunkVec {
     }
   }
 };
-
-HWY_INLINE double lane_sum(Vec values) { return hn::GetLane(hn::SumOfLanes(Floats(), values)); }
 
 /// The memory that one strip works in.
 template <class T>

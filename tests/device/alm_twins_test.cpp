@@ -90,12 +90,20 @@ void expect_sweeps_match(Device& device, const Shape& shape) {
   for (Index col = 0; col < shape.cols; ++col) {
     for (Index row = 0; row < shape.cols; ++row) expected(row, col) = row < col ? 7 : expected(row, col) + 7;
   }
-  EXPECT_LE(rms_difference(found, expected), 1e-6 * rms(expected));
+  // But the CPU rounds the terms of a tall 8-bit matrix, each to about a part in 5,000.
+  const bool is_rounded =
+      device.name() == "cpu" && std::is_same_v<T, std::uint8_t> && shape.rows >= 16 * shape.cols;
+  EXPECT_LE(rms_difference(found, expected), (is_rounded ? 2e-4 : 1e-6) * rms(expected));
 }
 
 TEST_P(TunedAlm, SweepMatchesThePortableOne) {
-  for (const Shape& shape :
-       {Shape{1, 1, 1}, {67, 5, 0}, {131, 17, 9}, {259, 77, 77}, {70, 401, 139}, {66'001, 3, 2}}) {
+  for (const Shape& shape : {Shape{1, 1, 1},
+                             {67, 5, 0},
+                             {131, 17, 9},
+                             {259, 77, 77},
+                             {70, 401, 139},
+                             {66'001, 3, 2},
+                             {1536, 50, 13}}) {
     expect_sweeps_match<std::uint8_t>(device(), shape);
   }
   expect_sweeps_match<std::uint16_t>(device(), {193, 31, 4});
