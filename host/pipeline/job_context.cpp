@@ -11,6 +11,12 @@ JobContext::Timer::~Timer() {
 JobContext::JobContext(Resources resources, RunListener listener)
     : resources_(std::move(resources)), listener_(std::move(listener)) {}
 
+JobContext::JobContext(JobContext& whole, Device& device, int threads, Index memory_cap)
+    : resources_{device, threads, memory_cap, whole.resources_.stage, whole.resources_.checkpoints},
+      listener_{.note = [&whole](const std::string& message) { whole.note(message); },
+                .warning = [&whole](const std::string& message) { whole.warn(message); }},
+      whole_(&whole) {}
+
 std::filesystem::path JobContext::output(const std::string& name) const {
   require(resources_.stage != nullptr, "an output folder for a job that writes files");
   return resources_.stage(name);
@@ -41,6 +47,7 @@ std::vector<std::string> JobContext::warnings() {
 }
 
 void JobContext::add_time(const std::string& stage, double seconds) {
+  if (whole_ != nullptr) whole_->add_time(stage, seconds);
   const std::scoped_lock lock(mutex_);
   for (auto& [name, total] : timings_) {
     if (name != stage) continue;

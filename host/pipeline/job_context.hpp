@@ -49,6 +49,10 @@ class JobContext {
 
   JobContext(Resources resources, RunListener listener);
 
+  /// For a part of the job that runs beside others. Its messages and times go to `whole`, and its checkpoints
+  /// are due on a clock of their own: wait for them at its end.
+  JobContext(JobContext& whole, Device& device, int threads, Index memory_cap);
+
   Device& device() const { return resources_.device; }
   int threads() const { return resources_.threads; }
   /// The bytes that the job may hold on the device: `--memory`, or what was free at the start.
@@ -79,6 +83,7 @@ class JobContext {
  private:
   Resources resources_;
   RunListener listener_;
+  JobContext* whole_ = nullptr;
   Checkpoints checkpoints_{resources_.checkpoints};
   Summary summary_;
   std::mutex mutex_;

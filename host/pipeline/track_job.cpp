@@ -5,6 +5,7 @@
 #include "host/pipeline/motion_analysis.hpp"
 #include "host/pipeline/open_input.hpp"
 #include "host/pipeline/separation_outputs.hpp"
+#include "host/pipeline/side_by_side.hpp"
 #include "host/pipeline/track_camera.hpp"
 #include "host/pipeline/track_overlay.hpp"
 #include "host/tracking/choice.hpp"
@@ -31,8 +32,8 @@ void write_tracks(const std::filesystem::path& path, const std::vector<CameraTra
   table.finish();
 }
 
-void summarise(JobContext& context, const CameraTrack& track, const CameraFindings& found,
-               std::size_t camera) {
+void summarise(JobContext& context, const CameraTrack& track, const CameraFindings& found, std::size_t camera,
+               bool is_pointed_at) {
   constexpr Index kLostOneIn = 5;
   const auto count = [&](SampleStatus status) {
     return std::ranges::count(track.samples, status, &TrackSample::status);
@@ -46,6 +47,11 @@ void summarise(JobContext& context, const CameraTrack& track, const CameraFindin
                             .set("lost", lost);
   if (!found.objects.empty()) entry.set("objects", found.objects.size());
   report(context, found.separation, entry.group("separation"));
+  if (lost == frames && is_pointed_at) {
+    context.warn("camera " + std::to_string(camera) + " (" + track.name +
+                 "): no moving object was found at the place in 'tracking.points'. Point at it in the first "
+                 "frame, or use auto");
+  }
   // The analysis warns of a camera in which nothing moves.
   if (lost == frames || !found.objects.empty() || kLostOneIn * lost < frames) return;
   context.warn("camera " + std::to_string(camera) + " (" + track.name + "): the object is lost in " +
@@ -92,22 +98,21 @@ class TrackJob final : public Job {
       settings.push_back(settings_of(settings.size(), sources.back()->info()));
     }
 
-    std::vector<CameraFindings> findings;
+    std::vector<CameraFindings> findings(inputs_.size());
     const bool is_whole = context.checkpoints().shard().is_whole();
-    const double share = 1 / static_cast<double>(inputs_.size());
-    for (std::size_t camera = 0; camera < inputs_.size(); ++camera) {
-      const double start = share * static_cast<double>(camera);
-      findings.push_back(track_camera(context, *sources[camera], settings[camera],
-                                      context.progress().part(start, start + share)));
-      if (compare_methods_ && is_whole)
-        compare_methods(context, *sources[camera], settings[camera], findings.back().snapshots);
-      sources[camera].reset();
-    }
+    run_side_by_side(context, std::ssize(inputs_), ample_memory(sources),
+                     [&](JobContext& own, Index camera, const Progress& progress) {
+                       const std::unique_ptr<FrameSource> source =
+                           std::exchange(sources[camera], nullptr)->fork(own.device(), own.threads());
+                       findings[camera] = track_camera(own, *source, settings[camera], progress);
+                       if (compare_methods_ && is_whole)
+                         compare_methods(own, *source, settings[camera], findings[camera].snapshots);
+                     });
     if (!is_whole) return;
     const std::vector<CameraTrack> tracks = choose_tracks(context, findings);
     write_tracks(table, tracks, findings);
     for (std::size_t camera = 0; camera < tracks.size(); ++camera) {
-      summarise(context, tracks[camera], findings[camera], camera);
+      summarise(context, tracks[camera], findings[camera], camera, settings[camera].point.has_value());
       if (overlay_)
         write_overlay(context, *open_source(context, inputs_[camera], video_), tracks[camera], camera);
     }
@@ -120,6 +125,20 @@ class TrackJob final : public Job {
     throw InputError("'tracking." + key + "' has " + std::to_string(given) + " value(s) for " +
                      std::to_string(inputs_.size()) + " camera(s): give " + std::to_string(per_camera) +
                      " for each, or auto in their place");
+  }
+
+  /// With so much for each camera, more memory would change no result. Methods with windows take all there
+  /// is.
+  Index ample_memory(const std::vector<std::unique_ptr<FrameSource>>& sources) const {
+    if (separation_.method != Method::kAlm || compare_methods_) return std::numeric_limits<Index>::max();
+    constexpr Index kBytesPerSampleByte = 400;
+    Index largest = 0;
+    for (const std::unique_ptr<FrameSource>& source : sources) {
+      const VideoInfo& info = source->info();
+      const Index pixels = greater(info.display_width * info.display_height, info.width * info.height);
+      largest = greater(largest, pixels * (info.is_16_bit() ? 2 : 1));
+    }
+    return (Index{256} << 20) + kBytesPerSampleByte * largest;
   }
 
   CameraSettings settings_of(std::size_t camera, const VideoInfo& info) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "host/separation/lighting.hpp"
 #include "host/video/planes.hpp"
 
@@ -45,7 +47,7 @@ class ScratchPlanes {
  public:
   template <class U>
   ScratchPlanes(Device& device, const Planes<U>& shape) {
-    for (int plane = 0; plane < (shape.has_chroma() ? 3 : 1); ++plane) {
+    for (int plane = 0; plane < shape.plane_count(); ++plane) {
       const FramesView<U> like = plane_of(shape, plane);
       planes_[plane] = device.frames<T>(like.width(), like.height(), like.count(), kScratch);
     }
@@ -59,6 +61,14 @@ class ScratchPlanes {
 template <class U>
 Frames<std::uint8_t> scratch_mask(Device& device, FramesView<U> shape) {
   return device.frames<std::uint8_t>(shape.width(), shape.height(), shape.count(), kScratch);
+}
+
+/// Device::for_each_part over a batch, for steps that treat each frame alone.
+template <class U>
+void for_each_few(Device& device, FramesView<U> frames,
+                  const std::function<void(Device&, Index, Index)>& task) {
+  constexpr Index kCachedPixels = 1 << 16;
+  device.for_each_part(frames.count(), kCachedPixels / frames.matrix().rows(), task);
 }
 
 }  // namespace rpca

@@ -28,7 +28,7 @@ class Learner {
         sets_(device.frames<AnchorSet>(shown.width(), shown.height(), 1)),
         lighting_on_device_(device.buffer<Lighting>(anchors.count())),
         model_{settings.levels} {
-    for (int plane = 0; plane < (anchors.has_chroma() ? 3 : 1); ++plane) {
+    for (int plane = 0; plane < anchors.plane_count(); ++plane) {
       const auto pictures = [&](Index count) {
         Frames<float> made =
             device.frames<float>(plane_of(anchors, plane).width(), plane_of(anchors, plane).height(), count);
@@ -84,7 +84,7 @@ class Learner {
     const BackgroundModel::Plane& luma = model_.planes[0];
     model_.fit_lighting = LightingFit(probe_.read(device_, *luma.modes),
                                       probe_.read(device_, *luma.sensitivity), usual, spread);
-    lighting_ = fit_lighting(model_, readings_);
+    lighting_ = fit_lighting(device_, model_, readings_);
     device_.upload(lighting_, *lighting_on_device_);
   }
 
@@ -114,8 +114,8 @@ class Learner {
       const Planes<const T> frames = anchors_.range(batch.first, batch.count);
       const ScratchPlanes<T> background(device_, frames);
       const Frames<std::uint8_t> masks = scratch_mask(device_, frames.luma);
-      render_background(device_, model_, std::span(lighting_).subspan(batch.first, batch.count), *background);
-      detect_objects<T>(device_, model_, frames, *background, {}, *masks);
+      detect_objects<T>(device_, model_, std::span(lighting_).subspan(batch.first, batch.count), frames, {},
+                        *background, *masks);
       fill_holes(device_, *masks, usual_max_hole(masks->matrix().rows()));
       visit(batch.first, *masks);
     }

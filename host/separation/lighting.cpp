@@ -1,25 +1,8 @@
 #include "host/separation/lighting.hpp"
 
-#include <numeric>
+#include <Eigen/Cholesky>
 
 namespace rpca {
-namespace {
-
-/// Solves a symmetric positive definite system whose last column is the right-hand side.
-template <std::size_t N, std::size_t Cols>
-std::array<double, N> solve(std::array<std::array<double, Cols>, N> system) {
-  for (std::size_t i = 0; i < N; ++i) {
-    for (std::size_t j = 0; j < N; ++j) {
-      const double ratio = j == i ? 0 : system[j][i] / system[i][i];
-      for (std::size_t col = 0; col <= N; ++col) system[j][col] -= ratio * system[i][col];
-    }
-  }
-  std::array<double, N> solution{};
-  for (std::size_t i = 0; i < N; ++i) solution[i] = system[i][N] / system[i][i];
-  return solution;
-}
-
-}  // namespace
 
 float typical_gain(std::span<const float> frame, std::span<const float> reference) {
   constexpr std::size_t kEnoughPixels = 256;
@@ -32,60 +15,49 @@ float typical_gain(std::span<const float> frame, std::span<const float> referenc
 
 LightingFit::LightingFit(const ProbeReadings& modes, const ProbeReadings& sensitivity, const Lighting& usual,
                          float spread)
-    : terms_(modes.pixels), sensitivity_(sensitivity.values), usual_(usual), spread_(spread) {
-  for (Index pixel = 0; pixel < modes.pixels; ++pixel) {
-    for (int mode = 0; mode < kBackgroundModes; ++mode) terms_[pixel][mode] = modes.of(mode)[pixel];
-    terms_[pixel][kBackgroundModes] = 1;
-  }
-}
-
-std::array<double, LightingFit::kUnknowns> LightingFit::best_change(const std::array<float, kUnknowns>& mix,
-                                                                    std::span<const float> errors,
-                                                                    float scale) const {
-  // Weak priors on the modes and the offset settle what the picture leaves open.
-  std::array<std::array<double, kUnknowns + 1>, kUnknowns> system{};
-  for (int i = 0; i < kUnknowns; ++i) {
-    system[i][i] = i == 0                 ? 1e-6
-                   : i < kBackgroundModes ? 0.1 / (spread_ * spread_)
-                                          : 0.01 * std::pow(sensitivity_[0], 2);
-    system[i][kUnknowns] = i == 0 ? 0 : -system[i][i] * mix[i];
-  }
-  for (std::size_t pixel = 0; pixel < errors.size(); ++pixel) {
-    const float closeness = 1 / (1 + errors[pixel] * errors[pixel] / (scale * scale));
-    std::array<double, kUnknowns + 1> row{};
-    for (int i = 0; i < kUnknowns; ++i) row[i] = terms_[pixel][i] * sensitivity_[pixel] * closeness;
-    row[kUnknowns] = errors[pixel] * closeness;
-    for (int i = 0; i < kUnknowns; ++i) {
-      for (int j = 0; j <= kUnknowns; ++j) system[i][j] += row[i] * row[j];
-    }
-  }
-  return solve(system);
+    : terms_(modes.values), sensitivity_(sensitivity.values), usual_(usual), spread_(spread) {
+  terms_.resize(kUnknowns * modes.pixels, 1);
 }
 
 // Iteratively reweighted least squares, from a start that only the median has set.
 Lighting LightingFit::operator()(std::span<const float> frame) const {
+  using Mix = Eigen::Matrix<double, kUnknowns, 1>;
   constexpr int kIterations = 4;
-  std::vector<float> work(frame.size());
-  for (std::size_t pixel = 0; pixel < frame.size(); ++pixel)
-    work[pixel] = terms_[pixel][0] * usual_.of_mode[0];
-  std::array<float, kUnknowns> mix{usual_.of_mode[0] * typical_gain(frame, work)};
+  const Index pixels = std::ssize(frame);
+  const Eigen::Map<const Eigen::Matrix<float, Eigen::Dynamic, kUnknowns>> terms(terms_.data(), pixels,
+                                                                                kUnknowns);
+  const Eigen::Map<const Eigen::ArrayXf> sensitivity(sensitivity_.data(), pixels);
+  const Eigen::Map<const Eigen::VectorXf> seen(frame.data(), pixels);
 
-  std::vector<float> errors(frame.size());
+  // Weak priors on the modes and the offset settle what the picture leaves open.
+  Mix prior = Mix::Constant(0.1 / (spread_ * spread_));
+  prior[0] = 0;
+  prior[kBackgroundModes] = 0.01 * std::pow(sensitivity[0], 2);
+  const Eigen::VectorXf usual = terms.col(0) * usual_.of_mode[0];
+  Mix mix = Mix::Unit(0) * usual_.of_mode[0] * typical_gain(frame, {usual.data(), frame.size()});
+
+  Eigen::Matrix<double, Eigen::Dynamic, kUnknowns + 1> weighted(pixels, kUnknowns + 1);
   for (int iteration = 0; iteration < kIterations; ++iteration) {
-    work.clear();
-    for (std::size_t pixel = 0; pixel < frame.size(); ++pixel) {
-      const float expected = std::inner_product(mix.begin(), mix.end(), terms_[pixel].begin(), 0.0F);
-      errors[pixel] = (frame[pixel] - expected) * sensitivity_[pixel];
-      if (pixel % 8 == 0) work.push_back(std::abs(errors[pixel]));
-    }
-    // Errors are in thresholds. The scale starts wide, so that a strong mode can be reached.
-    const float scale = greater(iteration == 0 ? 2.0F : 0.75F, 3 * quantile_in_place(work, 0.5));
+    // In thresholds. The scale starts wide, so that a strong mode can be reached.
+    const Eigen::ArrayXf errors = (seen - terms.lazyProduct(mix.cast<float>().eval())).array() * sensitivity;
+    std::vector<float> sizes;
+    for (Index pixel = 0; pixel < pixels; pixel += 8) sizes.push_back(std::abs(errors[pixel]));
+    const float scale = greater(iteration == 0 ? 2.0F : 0.75F, 3 * quantile_in_place(sizes, 0.5));
+    const Eigen::ArrayXf closeness = (1 + errors.square() * (1 / (scale * scale))).inverse();
 
-    const std::array<double, kUnknowns> change = best_change(mix, errors, scale);
-    for (int i = 0; i < kUnknowns; ++i) mix[i] += static_cast<float>(change[i]);
+    for (int i = 0; i < kUnknowns; ++i)
+      weighted.col(i) = (terms.col(i).array() * sensitivity * closeness).cast<double>();
+    weighted.col(kUnknowns) = (errors * closeness).cast<double>();
+    Eigen::Matrix<double, kUnknowns, kUnknowns> normal = (prior + 1e-6 * Mix::Unit(0)).asDiagonal();
+    Mix pull = -prior.cwiseProduct(mix);
+    for (int i = 0; i < kUnknowns; ++i) {
+      for (int j = 0; j <= i; ++j) normal(i, j) += weighted.col(i).dot(weighted.col(j));
+      pull[i] += weighted.col(i).dot(weighted.col(kUnknowns));
+    }
+    mix += normal.ldlt().solve(pull);
   }
-  Lighting lighting{{}, mix[kBackgroundModes]};
-  std::copy_n(mix.begin(), kBackgroundModes, lighting.of_mode);
+  Lighting lighting{{}, static_cast<float>(mix[kBackgroundModes])};
+  for (int i = 0; i < kBackgroundModes; ++i) lighting.of_mode[i] = static_cast<float>(mix[i]);
   return lighting;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "host/separation/probe.hpp"
 #include "kernels/portable/background_kernels.hpp"
 
@@ -20,12 +18,8 @@ class LightingFit {
  private:
   static constexpr int kUnknowns = kBackgroundModes + 1;
 
-  /// One step of least squares, which discounts the errors beyond `scale`.
-  std::array<double, kUnknowns> best_change(const std::array<float, kUnknowns>& mix,
-                                            std::span<const float> errors, float scale) const;
-
-  /// For each pixel: the modes, then 1 for the offset.
-  std::vector<std::array<float, kUnknowns>> terms_;
+  /// A picture for each mode, then one of ones for the offset.
+  std::vector<float> terms_;
   std::vector<float> sensitivity_;
   Lighting usual_{};
   float spread_ = 1;

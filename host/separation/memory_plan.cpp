@@ -25,7 +25,7 @@ Index ideal_batch(const Device& device, const VideoInfo& info, int threads) {
   const Index pixels = info.width * info.height;
   // A CPU labels each frame on one thread.
   return device.shares_host_memory()
-             ? greater<Index>(clamped<Index>((Index{2} << 20) / pixels, 4, 32), threads)
+             ? greater<Index>(clamped<Index>((Index{8} << 20) / pixels, 4, 32), threads)
              : clamped<Index>((Index{128} << 20) / pixels, 4, 128);
 }
 

@@ -14,8 +14,8 @@ PlaneKind kind_of(int plane) { return plane == 0 ? PlaneKind::kLuma : PlaneKind:
 template <class T>
 void warp_all_to_steady(Device& device, const Planes<const T>& frames, std::span<const CameraMotion> motions,
                         const Planes<T>& steady, FramesView<std::uint8_t> covered) {
-  for (int plane = 0; plane < (frames.has_chroma() ? 3 : 1); ++plane) {
-    warp_to_steady<T>(device, plane_of(frames, plane), motions, kind_of(plane), plane_of(steady, plane), {},
+  for (int plane = 0; plane < frames.plane_count(); ++plane) {
+    warp_to_steady<T>(device, plane_of(frames, plane), motions, kind_of(plane), plane_of(steady, plane),
                       plane == 0 ? covered : FramesView<std::uint8_t>());
   }
 }
@@ -47,7 +47,7 @@ void Scene<T>::steady_anchors(Device& device, const Planes<T>& anchors, Index ba
     const Frames<std::uint8_t> covered = scratch_mask(device, frames.luma);
     warp_all_to_steady<T>(device, frames, find_motions(device, frames), *steady, *covered);
     device.launch(DropAnchors{*covered, part.first, 0, shown});
-    for (int plane = 0; plane < (frames.has_chroma() ? 3 : 1); ++plane) {
+    for (int plane = 0; plane < frames.plane_count(); ++plane) {
       device.copy(plane_of(*steady, plane).matrix(), plane_of(frames, plane).matrix());
     }
   }
@@ -63,8 +63,8 @@ template <class T>
 void Scene<T>::detect(Device& device, const Planes<const T>& steady, FramesView<const std::uint8_t> covered,
                       const Planes<T>& background, FramesView<std::uint8_t> masks) const {
   const BackgroundModel& model = learned_.model;
-  render_background<T>(device, model, fit_lighting(model, probe_.read(device, steady.luma)), background);
-  detect_objects<T>(device, model, steady, background, covered, masks);
+  detect_objects<T>(device, model, fit_lighting(device, model, probe_.read(device, steady.luma)), steady,
+                    covered, background, masks);
 }
 
 template <class T>
@@ -80,9 +80,13 @@ void Scene<T>::separate(Device& device, const Planes<const T>& frames, std::span
   const Frames<std::uint8_t> steady_masks = scratch_mask(device, masks);
   warp_all_to_steady<T>(device, frames, motions, *steady, *covered);
   detect(device, *steady, *covered, *own_background, *steady_masks);
-  // Warped as a picture, a mask goes on past the edge of the steady view, as its objects do.
-  warp_to_input<std::uint8_t>(device, *steady_masks, motions, PlaneKind::kLuma, *covered);
-  mask_above<std::uint8_t>(device, *covered, std::vector<int>(masks.count(), 127), masks);
+  for_each_few(device, masks, [&](Device& own, Index first, Index count) {
+    // Warped as a picture, a mask goes on past the edge of the steady view, as its objects do.
+    const Frames<std::uint8_t> warped = scratch_mask(own, masks.range(first, count));
+    warp_to_input<std::uint8_t>(own, steady_masks->range(first, count), motions.subspan(first, count),
+                                PlaneKind::kLuma, *warped);
+    mask_above<std::uint8_t>(own, *warped, std::vector<int>(count, 127), masks.range(first, count));
+  });
   for (int plane = 0; wants_background && plane < learned_.model.plane_count(); ++plane) {
     warp_to_input<T>(device, plane_of(*own_background, plane), motions, kind_of(plane),
                      plane_of(background, plane));

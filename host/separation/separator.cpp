@@ -106,9 +106,12 @@ SeparationSummary separate(Device& device, FrameSource& source, const Separation
 
   StageClock clock(device, run);
   const auto deliver = [&](const SeparatedFrames<T>& frames, FramesView<std::uint8_t> mask) {
-    fill_holes(device, mask, max_hole);
-    if (allowed->count() > 0) device.launch(KeepWhere{*allowed, mask});
-    remove_small_blobs(device, mask, options.min_area);
+    for_each_few(device, mask, [&](Device& own, Index first, Index count) {
+      const FramesView<std::uint8_t> few = mask.range(first, count);
+      fill_holes(own, few, max_hole);
+      if (allowed->count() > 0) own.launch(KeepWhere{*allowed, few});
+      remove_small_blobs(own, few, options.min_area);
+    });
     clock.charge("mask");
     receive(frames);
     run.after_batch(frames.first + mask.count(), summary);

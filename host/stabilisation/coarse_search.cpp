@@ -45,7 +45,7 @@ std::vector<PoseMove> moves_of(const PatchSet& patches, const std::vector<Pose>&
 }
 
 template <class T>
-Matrix<float> score_shifts(Device& device, const PatchSet& patches, FramesView<const T> frames) {
+Matrix<float> correlate_shifts(Device& device, const PatchSet& patches, FramesView<const T> frames) {
   const CellGrid grid = patches.grid();
   const auto side = [&](Index pixels) { return (pixels - grid.span(1)) / grid.step + 1 + kSearchSide; };
   const auto thumbnails =
@@ -64,7 +64,7 @@ Matrix<float> score_shifts(Device& device, const PatchSet& patches, FramesView<c
   device.launch(PrepareSearchPatches{patches.windows(), patches.places(), *weights, grid, *wanted});
   auto scores =
       device.matrix<float>(patches.size() * kSearchSide * kScoreRowLength, frames.count(), kScratch);
-  device.launch(ScoreShifts{*thumbnails, *inverses, *wanted, *scores});
+  device.launch(CorrelateShifts{*thumbnails, *inverses, *wanted, *scores});
   return scores;
 }
 
@@ -98,7 +98,7 @@ template <class T>
 std::vector<Affine> search_coarsely(Device& device, const PatchSet& patches, FramesView<const T> frames) {
   std::vector<Affine> motions(frames.count());
   if (patches.size() == 0) return motions;
-  const Matrix<float> scores = score_shifts(device, patches, frames);
+  const Matrix<float> scores = correlate_shifts(device, patches, frames);
   const std::vector<Pose> poses = poses_about(middle_of(frames.width(), frames.height()));
   const auto moves = device.matrix<PoseMove>(patches.size(), std::ssize(poses), kScratch);
   device.upload(moves_of(patches, poses), *moves);

@@ -116,7 +116,7 @@ class Evidence {
 
 template <class T>
 void align_part(Device& device, const std::vector<PatchSet>& scales, FramesView<const T> frames,
-                std::vector<Alignment>& alignments) {
+                std::span<Alignment> alignments) {
   std::vector<Affine> motions = search_coarsely(device, scales.front(), frames);
   std::vector<double> uncertainties(frames.count());
   // Coarser sightings stay in the fit, and carry it when blur or noise hides the fine detail.
@@ -140,8 +140,7 @@ void align_part(Device& device, const std::vector<PatchSet>& scales, FramesView<
       rest = rest.subspan(patches.size());
     }
     const bool is_precise = uncertainties[frame] < kAgreementSlack * scales.front().grid().step;
-    alignments.push_back(is_precise ? std::move(evidence).verdict(frames.width(), frames.height())
-                                    : Alignment{});
+    if (is_precise) alignments[frame] = std::move(evidence).verdict(frames.width(), frames.height());
   }
 }
 
@@ -166,12 +165,11 @@ MotionReference::~MotionReference() = default;
 template <class T>
 std::vector<Alignment> MotionReference::align(Device& device, FramesView<const T> frames) const {
   require(frames.width() == width_ && frames.height() == height_, "frames of the reference's size");
-  // A frame takes about half a megabyte of scratch memory, which a CPU should keep in its cache.
-  const Index step = device.shares_host_memory() ? 8 : 32;
-  std::vector<Alignment> alignments;
-  for (Index first = 0; first < frames.count(); first += step) {
-    align_part(device, scales_, frames.range(first, lesser(step, frames.count() - first)), alignments);
-  }
+  // A frame takes about half a megabyte of scratch memory, which is all that a core's cache holds.
+  std::vector<Alignment> alignments(frames.count());
+  device.for_each_part(frames.count(), 1, [&](Device& own, Index first, Index count) {
+    align_part(own, scales_, frames.range(first, count), std::span(alignments).subspan(first, count));
+  });
   return alignments;
 }
 

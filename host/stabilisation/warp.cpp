@@ -24,7 +24,6 @@ void run(Device& device, std::span<const CameraMotion> motions, Target target, P
   require_same_shape(job.from, job.to);
   if (job.covered.count() > 0) require_same_shape(job.covered, job.to);
   if (job.to.count() == 0) return;
-  if (job.fallback.count() > 0) require_same_shape(job.fallback, job.to.range(0, 1));
   std::vector<SourceMap> maps;
   for (const CameraMotion& motion : motions) maps.push_back(source_map(motion, target, plane));
   const auto device_maps = device.buffer<SourceMap>(job.to.count(), kScratch);
@@ -37,26 +36,25 @@ void run(Device& device, std::span<const CameraMotion> motions, Target target, P
 
 template <class T>
 void warp_to_steady(Device& device, FramesView<const T> frames, std::span<const CameraMotion> motions,
-                    PlaneKind plane, FramesView<T> steady, FramesView<const T> fallback,
-                    FramesView<std::uint8_t> covered) {
-  run<T>(device, motions, Target::kSteady, plane, {frames, {}, steady, fallback, covered});
+                    PlaneKind plane, FramesView<T> steady, FramesView<std::uint8_t> covered) {
+  run<T>(device, motions, Target::kSteady, plane, {frames, {}, steady, covered});
 }
 
 template <class T>
 void warp_to_input(Device& device, FramesView<const T> steady, std::span<const CameraMotion> motions,
-                   PlaneKind plane, FramesView<T> frames, FramesView<std::uint8_t> covered) {
-  run<T>(device, motions, Target::kInput, plane, {steady, {}, frames, {}, covered});
+                   PlaneKind plane, FramesView<T> frames) {
+  run<T>(device, motions, Target::kInput, plane, {steady, {}, frames, {}});
 }
 
 using std::uint16_t;
 using std::uint8_t;
 template void warp_to_steady(Device&, FramesView<const uint8_t>, std::span<const CameraMotion>, PlaneKind,
-                             FramesView<uint8_t>, FramesView<const uint8_t>, FramesView<uint8_t>);
+                             FramesView<uint8_t>, FramesView<uint8_t>);
 template void warp_to_steady(Device&, FramesView<const uint16_t>, std::span<const CameraMotion>, PlaneKind,
-                             FramesView<uint16_t>, FramesView<const uint16_t>, FramesView<uint8_t>);
+                             FramesView<uint16_t>, FramesView<uint8_t>);
 template void warp_to_input(Device&, FramesView<const uint8_t>, std::span<const CameraMotion>, PlaneKind,
-                            FramesView<uint8_t>, FramesView<uint8_t>);
+                            FramesView<uint8_t>);
 template void warp_to_input(Device&, FramesView<const uint16_t>, std::span<const CameraMotion>, PlaneKind,
-                            FramesView<uint16_t>, FramesView<uint8_t>);
+                            FramesView<uint16_t>);
 
 }  // namespace rpca

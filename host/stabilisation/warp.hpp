@@ -13,16 +13,15 @@ namespace rpca {
 /// Motions are in luma pixels. A chroma sample lies at the middle of a 2x2 block of them.
 enum class PlaneKind { kLuma, kChroma };
 
-/// Bilinear. Pixels that a frame does not cover come from the one image of `fallback`, or without one from
-/// the frame's edge. If `covered` is given, it receives 0 at those pixels and 255 elsewhere.
+/// Bilinear. Pixels that a frame does not cover come from its edge. If `covered` is given, it receives 0 at
+/// those pixels and 255 elsewhere.
 template <class T>
 void warp_to_steady(Device& device, FramesView<const T> frames, std::span<const CameraMotion> motions,
-                    PlaneKind plane, FramesView<T> steady, FramesView<const T> fallback = {},
-                    FramesView<std::uint8_t> covered = {});
+                    PlaneKind plane, FramesView<T> steady, FramesView<std::uint8_t> covered = {});
 
-/// Bilinear. Pixels outside the steady view come from its edge, and are 0 in `covered`.
+/// Bilinear. Pixels outside the steady view come from its edge.
 template <class T>
 void warp_to_input(Device& device, FramesView<const T> steady, std::span<const CameraMotion> motions,
-                   PlaneKind plane, FramesView<T> frames, FramesView<std::uint8_t> covered = {});
+                   PlaneKind plane, FramesView<T> frames);
 
 }  // namespace rpca

@@ -7,6 +7,7 @@ namespace {
 
 using appearance::Cell;
 using appearance::kShifts;
+using appearance::SoughtCell;
 
 constexpr double kNoisesToStandOut = 3;
 
@@ -54,24 +55,49 @@ Index windows_along(double side, double window_side) {
 Appearance::Appearance(const Footage& footage, std::span<const Spot> spots, const Region& box,
                        double cells_across)
     : shape_(shape_around(box, cells_across)),
-      cells_(footage.device().frames<Cell>(shape_.columns, shape_.rows, 1)),
+      cells_(footage.device().frames<float>(shape_.columns, shape_.rows, appearance::kCellFields)),
+      sought_(footage.device().frames<SoughtCell>(shape_.columns, shape_.rows, 1)),
       noise_(footage.noise()),
       tolerance_(kNoisesToStandOut * noise_),
-      // A few sightings say little about how the object varies.
-      leeway_(0.1 + 0.2 / static_cast<double>(spots.size())),
       outline_(box.at({})) {
   constexpr double kFaintShare = 0.15;
   const CutPairs patches = footage.cut(spots, shape_);
-  learn(footage.device(), patches);
-  if (kFaintShare * contrast_ <= tolerance_) return;
-  // Beside a strong object, faint differences are shadows and compression.
-  tolerance_ = kFaintShare * contrast_;
-  learn(footage.device(), patches);
+  std::vector<Cell> cells = learn(footage.device(), patches);
+  if (kFaintShare * contrast_ > tolerance_) {
+    // Beside a strong object, faint differences are shadows and compression.
+    tolerance_ = kFaintShare * contrast_;
+    cells = learn(footage.device(), patches);
+  }
+
+  // A few sightings say little about how the object varies.
+  const double leeway = contrast_ * (0.1 + 0.2 / static_cast<double>(spots.size()));
+  const auto share = [](double part, double total) {
+    return static_cast<float>(part / std::max(total, 1.0));
+  };
+  std::vector<SoughtCell> sought;
+  sought.reserve(cells.size());
+  for (const Cell& cell : cells) {
+    sought.push_back({cell.level, cell.see_through,
+                      static_cast<float>(0.25 / (cell.variance + leeway * leeway)), share(cell.cover, cover_),
+                      share(1 - cell.cover, static_cast<double>(cells.size()) - cover_)});
+  }
+  footage.device().upload(sought, sought_->matrix());
 }
 
-void Appearance::learn(Device& device, const CutPairs& patches) {
-  device.launch(appearance::LearnCells{*patches, static_cast<float>(tolerance_), *cells_});
-  const std::vector<Cell> cells = device.download(cells_->matrix());
+std::vector<Cell> Appearance::learn(Device& device, const CutPairs& patches) {
+  device.launch(appearance::LearnCells{patches.seen->matrix(), patches.behind->matrix(),
+                                       static_cast<float>(tolerance_), cells_->matrix()});
+  const std::vector<float> fields = device.download(cells_->matrix());
+  std::vector<Cell> cells(cells_->matrix().rows());
+  for (std::size_t k = 0; k < cells.size(); ++k) {
+    const auto field = [&](std::size_t number) { return fields[number * cells.size() + k]; };
+    cells[k] = {field(0), field(1), field(2), field(3), field(4)};
+  }
+  measure(cells);
+  return cells;
+}
+
+void Appearance::measure(const std::vector<Cell>& cells) {
   double contrast = 0;
   double deviation = 0;
   ImagePoint sum;
@@ -115,13 +141,10 @@ std::vector<float> Appearance::score_windows(const Footage& footage, std::span<c
   const CutPairs patches = footage.cut(windows, shape);
   const auto novelty = device.frames<float>(shape.columns, shape.rows, std::ssize(windows), kScratch);
   const auto scores = device.frames<float>(kShifts, kShifts, std::ssize(windows), kScratch);
-  const auto per = [](double total) { return static_cast<float>(1 / std::max(total, 1.0)); };
   device.launch(appearance::RateNovelty{*patches, static_cast<float>(tolerance_), novelty->matrix()});
-  const auto variance = [](double deviation) { return static_cast<float>(deviation * deviation); };
-  device.launch(
-      appearance::ScoreShifts{*cells_, *patches, *novelty, variance(leeway_ * contrast_),
-                              variance(std::max(kNoisesToStandOut * noise_, tolerance_ / 3)), per(cover_),
-                              per(static_cast<double>(shape_.columns * shape_.rows) - cover_), *scores});
+  const double backdrop_deviation = std::max(kNoisesToStandOut * noise_, tolerance_ / 3);
+  device.launch(appearance::ScoreShifts{
+      *sought_, *patches, *novelty, static_cast<float>(backdrop_deviation * backdrop_deviation), *scores});
   return device.download(scores->matrix());
 }
 
@@ -164,16 +187,19 @@ std::vector<ImagePoint> Appearance::steps(const Footage& footage, std::span<cons
   constexpr double kModelError = 0.03;
   Device& device = footage.device();
   const CutPairs patches = footage.cut(spots, shape_);
-  const auto rows = device.matrix<ShiftEquations>(shape_.rows - 2, std::ssize(spots), kScratch);
+  const auto sums = device.matrix<ShiftEquations>(shape_.columns - 2, std::ssize(spots), kScratch);
   device.launch(appearance::SumShiftEquations{
-      *cells_, *patches, static_cast<float>(noise_ * noise_ + std::pow(kModelError * contrast_, 2)),
-      static_cast<float>(slack / shape_.pitch), *rows});
-  const std::vector<ShiftEquations> parts = device.download(*rows);
+      {*cells_},
+      *patches,
+      static_cast<float>(noise_ * noise_ + std::pow(kModelError * contrast_, 2)),
+      static_cast<float>(slack / shape_.pitch),
+      *sums});
+  const std::vector<ShiftEquations> parts = device.download(*sums);
 
   std::vector<ImagePoint> result;
   for (Index spot = 0; spot < std::ssize(spots); ++spot) {
     double xx = 0, xy = 0, yy = 0, x = 0, y = 0;
-    for (const ShiftEquations& part : std::span(parts).subspan(spot * rows->rows(), rows->rows())) {
+    for (const ShiftEquations& part : std::span(parts).subspan(spot * sums->rows(), sums->rows())) {
       xx += part.xx;
       xy += part.xy;
       yy += part.yy;
@@ -216,7 +242,7 @@ std::vector<Look> Appearance::describe(const Footage& footage, std::span<const S
   Device& device = footage.device();
   const CutPairs patches = footage.cut(spots, shape_);
   const auto zones = device.matrix<float>(appearance::kZones, std::ssize(spots), kScratch);
-  device.launch(appearance::DescribeZones{*cells_, *patches, *zones});
+  device.launch(appearance::DescribeZones{{*cells_}, *patches, *zones});
   const std::vector<float> levels = device.download(*zones);
   std::vector<Look> looks(spots.size());
   for (std::size_t i = 0; i < levels.size(); ++i) {

@@ -46,18 +46,19 @@ class Appearance {
   std::vector<Look> describe(const Footage& footage, std::span<const Spot> spots) const;
 
  private:
-  void learn(Device& device, const CutPairs& patches);
+  std::vector<appearance::Cell> learn(Device& device, const CutPairs& patches);
+  void measure(const std::vector<appearance::Cell>& cells);
   std::vector<float> score_windows(const Footage& footage, std::span<const Spot> windows) const;
   /// The shift of each spot, in pixels.
   std::vector<ImagePoint> steps(const Footage& footage, std::span<const Spot> spots, double slack) const;
 
   PatchShape shape_;
-  Frames<appearance::Cell> cells_;
+  /// See appearance::Cells.
+  Frames<float> cells_;
+  Frames<appearance::SoughtCell> sought_;
   double noise_;
   /// The difference from the backdrop that counts as foreground.
   double tolerance_;
-  /// How far a sighting may stray from the model beyond the learned variance, as a share of the contrast.
-  double leeway_;
   double contrast_ = 0;
   double cover_ = 0;
   double constancy_ = 0;

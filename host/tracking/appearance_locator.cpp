@@ -69,7 +69,7 @@ std::vector<Trail> follow_typed(Device& device, FrameSource& source, const Mover
                         {.threads = settings.threads});
     while (const auto batch = reader.next()) {
       const Footage footage = footage_of(batch->first, batch->planes.luma);
-      for (Follower& follower : followers) follower.follow(footage);
+      footage.for_each(std::ssize(followers), [&](const Footage& own, Index k) { followers[k].follow(own); });
       plan.next_frame += footage.count();
       settings.offer_state(state);
       progress.report(static_cast<double>(plan.next_frame) / static_cast<double>(info.frames()));

@@ -32,7 +32,7 @@ Frames<float> cut_patches(Device& device, FramesView<const T> frames, const std:
   const auto on_device = device.buffer<PatchPlace>(std::ssize(places), kScratch);
   device.upload(places, *on_device);
   Frames<float> patches = device.frames<float>(shape.columns, shape.rows, std::ssize(places), kScratch);
-  device.launch(appearance::CutPatches<T>{frames, *on_device, taps, marks_outside, *patches});
+  device.launch(appearance::CutPatches<T>{{frames, *on_device, taps, marks_outside, *patches}});
   return patches;
 }
 
@@ -89,7 +89,7 @@ void take_median(Device& device, FramesView<const T> frames, std::span<const Cam
                  const std::vector<std::vector<Region>>& hidden, FramesView<float> backdrop) {
   const auto steady = device.frames<T>(frames.width(), frames.height(), frames.count());
   const auto usable = device.frames<std::uint8_t>(frames.width(), frames.height(), frames.count());
-  warp_to_steady<T>(device, frames, motions, PlaneKind::kLuma, *steady, {}, *usable);
+  warp_to_steady<T>(device, frames, motions, PlaneKind::kLuma, *steady, *usable);
   for (Index frame = 0; frame < frames.count(); ++frame) {
     for (const Region& region : hidden[frame]) hide(device, *usable, frame, region);
   }
@@ -128,8 +128,8 @@ Footage::Footage(Device& device, GrayFrames frames, std::span<const CameraMotion
   const std::vector<float> seen = device.download(patches.seen->matrix());
   const std::vector<float> behind = device.download(patches.behind->matrix().col(0));
 
-  std::vector<double> noises;
-  for (std::size_t frame = 0; frame < motions.size(); ++frame) {
+  std::vector<double> noises(count());
+  device.for_each(count(), [&](Device&, Index frame) {
     std::vector<ImagePoint> pairs;
     for (std::size_t cell = 0; cell < behind.size(); ++cell) {
       const float level = seen[frame * behind.size() + cell];
@@ -137,9 +137,17 @@ Footage::Footage(Device& device, GrayFrames frames, std::span<const CameraMotion
     }
     const ExposureFit fit = fit_exposure(pairs);
     exposures_[frame] = fit.exposure;
-    noises.push_back(fit.noise);
-  }
+    noises[frame] = fit.noise;
+  });
   noise_ = quantile(noises, 0.5);
+}
+
+void Footage::for_each(Index count, const std::function<void(const Footage&, Index)>& task) const {
+  device_->for_each(count, [&](Device& own, Index index) {
+    Footage copy = *this;
+    copy.device_ = &own;
+    task(copy, index);
+  });
 }
 
 CutPairs Footage::cut(std::span<const Spot> spots, const PatchShape& shape) const {

@@ -47,6 +47,9 @@ class Footage {
   /// The usual deviation of a frame from the backdrop, in gray levels.
   double noise() const { return noise_; }
 
+  /// Device::for_each, with this footage on each task's device.
+  void for_each(Index count, const std::function<void(const Footage&, Index)>& task) const;
+
   /// One pair of patches around each spot. There is at least one.
   CutPairs cut(std::span<const Spot> spots, const PatchShape& shape) const;
 

@@ -17,7 +17,7 @@ constexpr std::size_t kProspectsKept = 3;
 /// The sampled frames and what moves in each.
 struct Sample {
   Footage footage;
-  std::vector<std::vector<Mover>> movers;
+  std::span<const std::vector<Mover>> movers;
 };
 
 /// One blob, from which to start learning.
@@ -293,7 +293,7 @@ std::vector<Prospect> find_prospects(Device& device, GrayFrames sample_frames,
       hidden.back().push_back(mover.box.grown(kBlurPixels, kBlurPixels));
   }
   estimate_backdrop(device, sample_frames, motions, hidden, backdrop);
-  Sample sample{Footage(device, sample_frames, motions, backdrop), std::move(movers)};
+  Sample sample{Footage(device, sample_frames, motions, backdrop), movers};
   std::vector<Seed> seeds = list_seeds(sample);
   if (point) favour_point(seeds, *point);
   std::vector<Hypothesis> hypotheses = grow_hypotheses(sample, std::move(seeds));
@@ -305,7 +305,9 @@ std::vector<Prospect> find_prospects(Device& device, GrayFrames sample_frames,
     estimate_backdrop(device, sample_frames, motions,
                       places_taken(hypotheses, std::ssize(frames), round == 0), backdrop);
     sample.footage = Footage(device, sample_frames, motions, backdrop);
-    for (Hypothesis& hypothesis : hypotheses) improve(hypothesis, sample, {false, false, true});
+    sample.footage.for_each(std::ssize(hypotheses), [&](const Footage& own, Index k) {
+      improve(hypotheses[k], {own, sample.movers}, {false, false, true});
+    });
     hypotheses = distinct(std::move(hypotheses));
   }
   std::vector<Prospect> prospects;

@@ -69,7 +69,7 @@ class Ingest::Steps {
     const bool reads_in_place = picture.is_on_device || device_.shares_host_memory();
     std::array<Matrix<T>, 3> uploaded;
     const std::array outputs = {target.luma, target.cb, target.cr};
-    for (int channel = 0; channel < (target.has_chroma() ? 3 : 1); ++channel) {
+    for (int channel = 0; channel < target.plane_count(); ++channel) {
       const int stored_channel = picture.model == ColourModel::kYcbcr ? channel : 0;
       const int plane = picture.channels[stored_channel].plane;
       MatrixView<const T> lines = lines_of<T>(picture, plane, stored_channel > 0);

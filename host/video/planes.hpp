@@ -26,6 +26,7 @@ struct Planes {
 
   Index count() const { return luma.count(); }
   bool has_chroma() const { return cb.width() > 0; }
+  int plane_count() const { return has_chroma() ? 3 : 1; }
   Planes range(Index first, Index frames) const {
     if (!has_chroma()) return luma.range(first, frames);
     return {luma.range(first, frames), cb.range(first, frames), cr.range(first, frames)};

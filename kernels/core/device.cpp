@@ -7,8 +7,21 @@ KernelTable::Entry KernelTable::find(const std::type_info& kernel) const {
   return entry == entries_.end() ? nullptr : entry->second;
 }
 
+std::unique_ptr<Device> Device::fork() {
+  std::unique_ptr<Device> other = new_stream();
+  other->withheld_memory_ = withheld_memory_;
+  return other;
+}
+
 void Device::for_each(Index count, const Task& task) {
   for (Index index = 0; index < count; ++index) task(*this, index);
+}
+
+void Device::for_each_part(Index count, Index cached_size,
+                           const std::function<void(Device&, Index, Index)>& task) {
+  const Index size = greater<Index>(shares_host_memory() ? cached_size : count, 1);
+  for_each(ceil_div(count, size),
+           [&](Device& own, Index part) { task(own, part * size, lesser(size, count - part * size)); });
 }
 
 Allocation Device::allocation(Index bytes, Use use) {

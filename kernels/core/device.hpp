@@ -71,7 +71,7 @@ class Device {
   /// Bytes that plans may count on.
   Index spare_memory() const { return free_memory() - withheld_memory_; }
   /// A second stream on the same memory. Before one stream reads what another wrote, the writer synchronizes.
-  virtual std::unique_ptr<Device> fork() = 0;
+  std::unique_ptr<Device> fork();
   virtual void synchronize() = 0;
   /// Empty unless this is a real GPU.
   virtual std::optional<NativeCuda> native_cuda() const { return std::nullopt; }
@@ -81,6 +81,9 @@ class Device {
   using Task = std::function<void(Device&, Index)>;
   virtual void for_each(Index count, const Task& task);
   virtual int tasks_at_once() const { return 1; }
+  /// Covers [0, count) with task(device, first, size). A CPU takes parts of `cached_size` side by side, so
+  /// that each stays in one core's cache through all of its steps. A GPU takes the whole at once.
+  void for_each_part(Index count, Index cached_size, const std::function<void(Device&, Index, Index)>& task);
 
   /// Runs a kernel (kernel.hpp), a library operation (algebra.hpp), or a composite operation: a struct whose
   /// `void run_portable(Device&) const` does the job with other launches, unless the back end has a tuned
@@ -184,6 +187,7 @@ class Device {
 
   explicit Device(const KernelTable& kernels) : kernels_(kernels) {}
 
+  virtual std::unique_ptr<Device> new_stream() = 0;
   /// At least one byte, aligned to 64 bytes or more. Throws OutOfMemory. Any thread may drop the result.
   virtual Allocation allocate(Index bytes) = 0;
   virtual void copy_bytes(const Transfer& transfer) = 0;

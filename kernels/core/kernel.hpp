@@ -43,6 +43,29 @@ class Thread {
   RPCA_PORTABLE Thread(Index at_x, Index at_y, Index at_z) : x(at_x), y(at_y), z(at_z) {}
 };
 
+// g++ vectorises well only an innermost loop, and only if it has not unrolled that loop first. On a GPU a
+// rolled loop keeps its arrays in local memory, as they would not fit the registers.
+#if defined(__CUDA_ARCH__)
+#define RPCA_LANE_LOOP _Pragma("unroll 1")
+#define RPCA_UNROLLED
+#elif defined(__CUDACC__)
+#define RPCA_LANE_LOOP
+#define RPCA_UNROLLED
+#else
+#define RPCA_LANE_LOOP _Pragma("GCC unroll 1")
+#define RPCA_UNROLLED _Pragma("GCC unroll 8")
+#endif
+
+/// Tells a CPU that the memory a little after `element` is read soon. By itself it follows only a few rows at
+/// a time.
+template <class T>
+RPCA_PORTABLE void prefetch_after([[maybe_unused]] const T& element) {
+#ifndef __CUDA_ARCH__
+  constexpr int kBytesAhead = 192;
+  __builtin_prefetch(reinterpret_cast<const char*>(&element) + kBytesAhead);
+#endif
+}
+
 // Atomics take int, unsigned and unsigned long long, and return the old value. Floating-point sums are left
 // out because their result would depend on the order of the threads.
 #ifdef __CUDA_ARCH__

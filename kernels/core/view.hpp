@@ -4,7 +4,6 @@
 // that would read GPU memory from the host fails to compile on a machine with no GPU too.
 
 #include <type_traits>
-#include <variant>
 
 #include "kernels/core/types.hpp"
 
@@ -119,12 +118,5 @@ class FramesView {
   Index width_ = 0;
   Index height_ = 0;
 };
-
-/// Data keeps its own type on the device: 8 or 16 bits for video, and float for any other matrix.
-template <template <class> class Of>
-using AnySample = std::variant<Of<std::uint8_t>, Of<std::uint16_t>, Of<float>>;
-
-template <class T>
-using ConstMatrixView = MatrixView<const T>;
 
 }  // namespace rpca

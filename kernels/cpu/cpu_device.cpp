@@ -19,8 +19,11 @@ const KernelTable& kernel_table() {
     KernelTable entries;
     add_portable_kernels(entries);
     add_box_filters(entries);
+    add_comparisons(entries);
     add_histogram(entries);
     add_labelling(entries);
+    add_patch_cutting(entries);
+    add_transposes(entries);
     add_warps(entries);
     add_algebra(entries);
     add_alm(entries);

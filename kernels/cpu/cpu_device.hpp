@@ -16,7 +16,6 @@ class CpuDevice final : public Device {
   std::string description() const override;
   bool shares_host_memory() const override { return true; }
   Index free_memory() const override;
-  std::unique_ptr<Device> fork() override { return std::make_unique<CpuDevice>(pool_); }
   void synchronize() override {}
   void for_each(Index count, const Task& task) override;
   int tasks_at_once() const override { return pool_->threads(); }
@@ -26,6 +25,7 @@ class CpuDevice final : public Device {
   static ThreadPool& pool(Device& device) { return *static_cast<CpuDevice&>(device).pool_; }
 
  private:
+  std::unique_ptr<Device> new_stream() override { return std::make_unique<CpuDevice>(pool_); }
   Allocation allocate(Index bytes) override;
   void copy_bytes(const Transfer& transfer) override;
   void clear_bytes(void* to, Index pitch, Index run_bytes, Index count) override;

@@ -35,7 +35,7 @@ struct Drift {
 };
 
 /// 8-bit samples are blended in 16-bit lanes, with 7 bits below the point and 15-bit weights.
-void blend_run(const std::uint8_t* source, Index width, Drift across, Drift down, Index length,
+void blend_run(const std::uint8_t* source, Index below, Drift across, Drift down, Index length,
                std::uint8_t* to) {
   const hn::ScalableTag<std::int16_t> tag;
   const hn::Rebind<std::uint8_t, decltype(tag)> bytes;
@@ -57,15 +57,16 @@ void blend_run(const std::uint8_t* source, Index width, Drift across, Drift down
   const auto ramp_x = ramp(across);
   const auto ramp_y = ramp(down);
   for (Index x = 0; x < length; x += lanes) {
+    __builtin_prefetch(source + x + 3 * below);
     const auto weight_x = hn::Add(start(across, x), ramp_x);
     const auto value =
-        mix(mix(load(x), load(x + 1), weight_x), mix(load(x + width), load(x + width + 1), weight_x),
+        mix(mix(load(x), load(x + 1), weight_x), mix(load(x + below), load(x + below + 1), weight_x),
             hn::Add(start(down, x), ramp_y));
     hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRight<7>(hn::Add(value, hn::Set(tag, 64)))), bytes, to + x);
   }
 }
 
-void blend_run(const std::uint16_t* source, Index width, Drift across, Drift down, Index length,
+void blend_run(const std::uint16_t* source, Index below, Drift across, Drift down, Index length,
                std::uint16_t* to) {
   const hn::ScalableTag<float> tag;
   const hn::RebindToSigned<decltype(tag)> integers;
@@ -85,45 +86,43 @@ void blend_run(const std::uint16_t* source, Index width, Drift across, Drift dow
   for (Index x = 0; x < length; x += lanes) {
     const auto weight_x = weights(across, places);
     const auto value = mix(mix(load(x), load(x + 1), weight_x),
-                           mix(load(x + width), load(x + width + 1), weight_x), weights(down, places));
+                           mix(load(x + below), load(x + below + 1), weight_x), weights(down, places));
     hn::StoreU(hn::DemoteTo(samples, hn::NearestInt(value)), samples, to + x);
     places = hn::Add(places, hn::Set(tag, static_cast<float>(lanes)));
   }
 }
 
-/// Does the run that starts at x, and returns its length: 0 at a pixel that is near the source's border.
+/// Does the run that starts at x, and returns its length: 0 at a pixel that is near the source's sides.
 template <class T>
 Index warp_run(const WarpPixels<T>& job, const SourceMap& map, const T* image, Index x, Index y, T* line) {
   const Index width = job.from.width();
+  const Index last_row = job.from.height() - 1;
   const Index source_x = map.source_x(x, y);
   const Index source_y = map.source_y(x, y);
   const Index left = SourceMap::whole(source_x);
-  const Index top = SourceMap::whole(source_y);
-  if (left < 0 || top < 0) return 0;
-  const Index readable = (job.from.height() - top - 1) * width - left - 1 - kOverrun;
+  // Above and below the frame, both rows are its edge.
+  const Index top = clamped<Index>(SourceMap::whole(source_y), 0, last_row);
+  const Index bottom = clamped<Index>(SourceMap::whole(source_y) + 1, 0, last_row);
+  const Index readable = (last_row + 1 - bottom) * width - left - 1 - kOverrun;
   const Index room = lesser(lesser(width - 1 - left, readable), job.to.width() - x);
-  if (room <= 0) return 0;
+  if (left < 0 || room <= 0) return 0;
 
   const Drift across{source_x & (SourceMap::kOne - 1), map.xx - SourceMap::kOne};
   const Drift down{source_y & (SourceMap::kOne - 1), map.yx};
   const Index length = down.length(across.length(room));
-  blend_run(image + top * width + left, width, across, down, length, line + x);
+  blend_run(image + top * width + left, (bottom - top) * width, across, down, length, line + x);
   return length;
 }
 
-/// Does the pixels from x on whose source lies outside the frame, and returns their number.
+/// The covered pixels of a row are consecutive.
 template <class T>
-Index fill_uncovered(const WarpPixels<T>& job, const SourceMap& map, Thread at, T* line) {
-  Index end = at.x;
-  while (end < job.to.width() && !job.covers(map.source_x(end, at.y), map.source_y(end, at.y))) ++end;
-  if (job.covered.count() > 0) std::fill_n(&at(job.covered, at.x, at.y, at.z), end - at.x, 0);
-  if (job.fallback.count() > 0) {
-    std::copy_n(&at(job.fallback, at.x, at.y, 0), end - at.x, line + at.x);
-  } else {
-    for (Index x = at.x; x < end; ++x)
-      line[x] = job.interpolate(at, map.source_x(x, at.y), map.source_y(x, at.y));
-  }
-  return end - at.x;
+void mark_covered(const WarpPixels<T>& job, const SourceMap& map, Index y, std::uint8_t* flags) {
+  const auto covers = [&](Index x) { return job.covers(map.source_x(x, y), map.source_y(x, y)); };
+  Index first = 0;
+  Index end = job.to.width();
+  for (; first < end && !covers(first); ++first) flags[first] = 0;
+  for (; first < end && !covers(end - 1); --end) flags[end - 1] = 0;
+  std::fill_n(flags + first, end - first, 255);
 }
 
 /// The job is a copy so that the compiler knows that no store changes it.
@@ -135,19 +134,13 @@ void warp_row(const WarpPixels<T> job, Index y, Index frame) {  // NOLINT(perfor
   T* line = storage.data();
   const Thread row = Backend::thread(0, y, frame);
   const SourceMap map = row(job.maps, frame);
-  T* result = &row(job.to, 0, y, frame);
-  if (job.covered.count() > 0) std::fill_n(&row(job.covered, 0, y, frame), width, 255);
+  if (job.covered.count() > 0) mark_covered(job, map, y, &row(job.covered, 0, y, frame));
   for (Index x = 0; x < width;) {
-    Index length = warp_run(job, map, &row(job.from, 0, 0, frame), x, y, line);
-    if (length == 0) length = fill_uncovered(job, map, Backend::thread(x, y, frame), line);
-    if (length == 0) {
-      job(Backend::thread(x, y, frame));
-      line[x] = result[x];
-      length = 1;
-    }
-    x += length;
+    const Index length = warp_run(job, map, &row(job.from, 0, 0, frame), x, y, line);
+    if (length == 0) line[x] = job.interpolate(row, map.source_x(x, y), map.source_y(x, y));
+    x += greater<Index>(length, 1);
   }
-  std::copy_n(line, width, result);
+  std::copy_n(line, width, &row(job.to, 0, y, frame));
 }
 
 template <class T>

@@ -18,7 +18,6 @@ class CudaDevice final : public Device {
   std::string description() const override;
   bool shares_host_memory() const override { return false; }
   Index free_memory() const override;
-  std::unique_ptr<Device> fork() override { return std::make_unique<CudaDevice>(ordinal_); }
   void synchronize() override;
   std::optional<NativeCuda> native_cuda() const override;
 
@@ -40,6 +39,7 @@ class CudaDevice final : public Device {
   void check_later(const char* routine, const int* info);
 
  private:
+  std::unique_ptr<Device> new_stream() override { return std::make_unique<CudaDevice>(ordinal_); }
   Allocation allocate(Index bytes) override;
   void copy_bytes(const Transfer& transfer) override;
   void clear_bytes(void* to, Index pitch, Index run_bytes, Index count) override;

@@ -64,6 +64,11 @@ struct DropAnchors {
 
   template <int Lanes>
   RPCA_PORTABLE void run_lanes(Thread at) const {
+    std::uint8_t any = 0;
+    for (Index k = 0; k < masks.count(); ++k) {
+      for (int lane = 0; lane < Lanes; ++lane) any |= at(masks, at.x + lane, at.y, k) == value ? 1 : 0;
+    }
+    if (any == 0) return;
     AnchorSet dropped[Lanes] = {};
     for (Index k = 0; k < masks.count(); ++k) {
       for (int lane = 0; lane < Lanes; ++lane) {
@@ -130,6 +135,7 @@ struct MedianPlate {
     // An anchor outside the set counts as the largest value: all of its bits are set.
     T values[kMostAnchors][Lanes];
     for (int k = 0; k < count; ++k) {
+      prefetch_after(at(anchors, at.x, at.y, k));
       for (int lane = 0; lane < Lanes; ++lane) values[k][lane] = at(anchors, at.x + lane, at.y, k);
     }
     int members[Lanes] = {};
@@ -184,11 +190,12 @@ struct ModeEquations {
   }
 
   RPCA_PORTABLE void leave_out(const LaneSets<Lanes>& set, int anchor, const Lighting& factor) {
-    for (int lane = 0; lane < Lanes; ++lane) {
-      const auto is_out = static_cast<float>(1 - set.has(lane, anchor));
-      for (int i = 0; i < kModes; ++i) {
-        for (int j = i; j < kModes; ++j)
-          normal[i][j][lane] -= is_out * (factor.of_mode[i] * factor.of_mode[j]);
+    float is_out[Lanes];
+    for (int lane = 0; lane < Lanes; ++lane) is_out[lane] = static_cast<float>(1 - set.has(lane, anchor));
+    for (int i = 0; i < kModes; ++i) {
+      for (int j = i; j < kModes; ++j) {
+        const float product = factor.of_mode[i] * factor.of_mode[j];
+        for (int lane = 0; lane < Lanes; ++lane) normal[i][j][lane] -= is_out[lane] * product;
       }
     }
   }
@@ -248,6 +255,7 @@ struct FitModes {
     int members[Lanes] = {};
     for (int k = 0; k < static_cast<int>(anchors.count()); ++k) {
       const Lighting factor = at(factors, k);
+      prefetch_after(at(anchors, at.x, at.y, k));
       for (int lane = 0; lane < Lanes; ++lane) {
         const float rest = static_cast<float>(set.has(lane, k)) *
                            (at(anchors, at.x + lane, at.y, k) - neutral - start[lane] * factor.of_mode[0]);

@@ -125,46 +125,75 @@ struct FindRelitCells {
   FramesView<std::uint8_t> relit;
 
   Extent extent() const { return {relit.width(), relit.height(), relit.count()}; }
-  RPCA_PORTABLE bool has_work(Thread at) const {
-    return at(evidence, 2 * at.x, 2 * at.y, at.z) > kEvidenceUnit;
-  }
-  RPCA_PORTABLE void operator()(Thread at) const {
-    if (has_work(at) && is_relit(at)) at(relit, at.x, at.y, at.z) = 255;
+  RPCA_PORTABLE void operator()(Thread at) const { run_lanes<1>(at); }
+
+  template <int Lanes>
+  RPCA_PORTABLE void run_lanes(Thread at) const {
+    std::uint8_t strongest = 0;
+    for (Index x = 0; x < 2 * Lanes - 1; ++x)
+      strongest = greater(strongest, at(evidence, 2 * at.x + x, 2 * at.y, at.z));
+    if (strongest <= kEvidenceUnit || evidence.width() < kSide || evidence.height() < kSide) return;
+
+    const Index left = patch_start(at.x, evidence.width());
+    const Index top = patch_start(at.y, evidence.height());
+    const Index count = patch_start(at.x + Lanes - 1, evidence.width()) + kSide - left;
+    const T* frame = &at(luma.frames, left, top, at.z);
+    const T* background = &at(luma.background, left, top, at.z);
+    Sum columns[kTerms][2 * Lanes + kSide];
+    RPCA_LANE_LOOP
+    for (Index x = 0; x < count; ++x) {
+      Sum sums[kTerms] = {};
+      RPCA_UNROLLED
+      for (Index y = 0; y < kSide; ++y) {
+        const Sum seen = frame[y * evidence.width() + x];
+        const Sum expected = background[y * evidence.width() + x];
+        sums[kSeen] += seen;
+        sums[kExpected] += expected;
+        sums[kSeenSquares] += seen * seen;
+        sums[kExpectedSquares] += expected * expected;
+        sums[kProducts] += seen * expected;
+      }
+      for (int term = 0; term < kTerms; ++term) columns[term][x] = sums[term];
+    }
+    for (Index cell = at.x; cell < at.x + Lanes; ++cell) {
+      if (!is_candidate(at, cell)) continue;
+      const Index first = patch_start(cell, evidence.width()) - left;
+      Sum sums[kTerms] = {};
+      for (int term = 0; term < kTerms; ++term) {
+        for (Index x = first; x < first + kSide; ++x) sums[term] += columns[term][x];
+      }
+      if (shows_texture(sums)) at(relit, cell, at.y, at.z) = 255;
+    }
   }
 
  private:
-  RPCA_PORTABLE bool is_relit(const Thread& at) const {
-    constexpr int kRelitSide = 6;
-    if (evidence.width() < kRelitSide || evidence.height() < kRelitSide) return false;
-    const float own = at(luma.frames, 2 * at.x, 2 * at.y, at.z);
-    const float own_expected = at(luma.background, 2 * at.x, 2 * at.y, at.z);
-    if (own < kDeepestShadow * own_expected || own > kBrightestLamp * own_expected) return false;
+  static constexpr int kSide = 6;
+  /// Wide enough for exact variances.
+  using Sum = std::conditional_t<sizeof(T) == 1, int, Index>;
+  enum Term : std::uint8_t { kSeen, kExpected, kSeenSquares, kExpectedSquares, kProducts, kTerms };
 
-    const Index left = clamped<Index>(2 * at.x - 2, 0, evidence.width() - kRelitSide);
-    const Index top = clamped<Index>(2 * at.y - 2, 0, evidence.height() - kRelitSide);
-    // Sums of differences from the middle pixel keep their precision at 16 bits.
-    float seen = 0;
-    float expected = 0;
-    float seen_squares = 0;
-    float expected_squares = 0;
-    float products = 0;
-    for (Index y = top; y < top + kRelitSide; ++y) {
-      for (int dx = 0; dx < kRelitSide; ++dx) {
-        const float a = at(luma.frames, left + dx, y, at.z) - own;
-        const float b = at(luma.background, left + dx, y, at.z) - own_expected;
-        seen += a;
-        expected += b;
-        seen_squares += a * a;
-        expected_squares += b * b;
-        products += a * b;
-      }
-    }
-    constexpr float kShare = 1.0F / (kRelitSide * kRelitSide);
-    const float gain = (own + seen * kShare) / greater(own_expected + expected * kShare, 1.0F);
-    const float plain = (seen_squares - seen * seen * kShare) * kShare;
-    const float texture = (expected_squares - expected * expected * kShare) * kShare;
-    const float common = (products - seen * expected * kShare) * kShare;
-    const float scaled = plain - 2 * gain * common + gain * gain * texture;
+  RPCA_PORTABLE static Index patch_start(Index cell, Index pixels) {
+    return clamped<Index>(2 * cell - 2, 0, pixels - kSide);
+  }
+
+  RPCA_PORTABLE bool is_candidate(const Thread& at, Index cell) const {
+    if (at(evidence, 2 * cell, 2 * at.y, at.z) <= kEvidenceUnit) return false;
+    const float seen = at(luma.frames, 2 * cell, 2 * at.y, at.z);
+    const float expected = at(luma.background, 2 * cell, 2 * at.y, at.z);
+    return seen >= kDeepestShadow * expected && seen <= kBrightestLamp * expected;
+  }
+
+  RPCA_PORTABLE bool shows_texture(const Sum (&sums)[kTerms]) const {
+    constexpr Sum kPixels = Sum{kSide} * kSide;
+    const auto covariance = [&](Term products, Term one, Term other) {
+      return static_cast<float>(kPixels * sums[products] - sums[one] * sums[other]) *
+             (1.0F / static_cast<float>(kPixels * kPixels));
+    };
+    const float gain =
+        static_cast<float>(sums[kSeen]) / static_cast<float>(greater(sums[kExpected], Sum{kPixels}));
+    const float plain = covariance(kSeenSquares, kSeen, kSeen);
+    const float scaled = plain - 2 * gain * covariance(kProducts, kSeen, kExpected) +
+                         gain * gain * covariance(kExpectedSquares, kExpected, kExpected);
     return scaled + plain_error < 0.35F * plain;
   }
 };

@@ -86,13 +86,20 @@ struct AverageAlongLines {
   AreaTaps taps;
 
   Extent extent() const { return {to.rows(), to.cols(), 1, taps.weights.cols()}; }
-  RPCA_PORTABLE void operator()(Thread at) const {
-    float sum = 0;
-    for (Index tap = 0; tap < taps.weights.cols(); ++tap) {
-      const Index x = lesser(at(taps.first, at.x) + tap, from.rows() - 1);
-      sum += at(taps.weights, at.x, tap) * at(from, x, at.y);
+  RPCA_PORTABLE void operator()(Thread at) const { run_lanes<1>(at); }
+
+  template <int Lanes>
+  RPCA_PORTABLE void run_lanes(Thread at) const {
+    const float* line = &at(from, 0, at.y);
+    const int last = static_cast<int>(from.rows()) - 1;
+    float sums[Lanes] = {};
+    for (int tap = 0; tap < taps.weights.cols(); ++tap) {
+      RPCA_LANE_LOOP
+      for (Index lane = 0; lane < Lanes; ++lane)
+        sums[lane] +=
+            at(taps.weights, at.x + lane, tap) * line[lesser(at(taps.first, at.x + lane) + tap, last)];
     }
-    at(to, at.x, at.y) = to_sample<T>(sum);
+    for (int lane = 0; lane < Lanes; ++lane) at(to, at.x + lane, at.y) = to_sample<T>(sums[lane]);
   }
 };
 

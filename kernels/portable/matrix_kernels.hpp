@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/core/kernel.hpp"
+#include "kernels/core/device.hpp"
 
 namespace rpca {
 
@@ -18,9 +18,9 @@ struct GatherRows {
   }
 };
 
-/// to = from', in bands of rows so that a CPU reuses the cache lines that it reads across.
+/// In bands of rows, so that the cache lines that are read across are used again.
 template <class T>
-struct Transpose {
+struct TransposeEntries {
   static constexpr Index kBand = 64;
 
   MatrixView<const T> from;
@@ -31,6 +31,15 @@ struct Transpose {
     const Index row = at.z * kBand + at.x;
     if (row < to.rows()) at(to, row, at.y) = at(from, at.y, row);
   }
+};
+
+/// to = from'.
+template <class T>
+struct Transpose {
+  MatrixView<const T> from;
+  MatrixView<T> to;
+
+  void run_portable(Device& device) const { device.launch(TransposeEntries<T>{from, to}); }
 };
 
 /// Column y of `to` becomes the y-th column from the end of `from`.
@@ -44,7 +53,7 @@ struct TakeLastColumns {
   }
 };
 
-using MatrixKernels =
-    KernelList<ForEachSample<GatherRows>, ForEachSample<Transpose>, Transpose<double>, TakeLastColumns>;
+using MatrixKernels = KernelList<ForEachSample<GatherRows>, ForEachSample<TransposeEntries>,
+                                 TransposeEntries<double>, TakeLastColumns>;
 
 }  // namespace rpca

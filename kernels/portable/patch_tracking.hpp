@@ -7,19 +7,6 @@
 
 #include "kernels/core/kernel.hpp"
 
-// g++ vectorises well only an innermost loop, and only if it has not unrolled that loop first. On a GPU a
-// rolled loop keeps patches in local memory, as they would not fit the registers.
-#if defined(__CUDA_ARCH__)
-#define RPCA_LANE_LOOP _Pragma("unroll 1")
-#define RPCA_UNROLLED
-#elif defined(__CUDACC__)
-#define RPCA_LANE_LOOP
-#define RPCA_UNROLLED
-#else
-#define RPCA_LANE_LOOP _Pragma("GCC unroll 1")
-#define RPCA_UNROLLED _Pragma("GCC unroll 8")
-#endif
-
 namespace rpca {
 
 inline constexpr int kPatchSide = 8;

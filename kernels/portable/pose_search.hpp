@@ -101,7 +101,7 @@ struct InvertEnergies {
 };
 
 /// A thread scores one row of shifts of one patch, by the fourth power of their correlations.
-struct ScoreShifts {
+struct CorrelateShifts {
   FramesView<const float> thumbnails;
   /// 0 where a patch would leave the picture.
   FramesView<const float> inverse_energies;
@@ -169,6 +169,6 @@ struct CountVotes {
 };
 
 using PoseSearchKernels = KernelList<SampleThumbnails<std::uint8_t>, SampleThumbnails<std::uint16_t>,
-                                     PrepareSearchPatches, InvertEnergies, ScoreShifts, CountVotes>;
+                                     PrepareSearchPatches, InvertEnergies, CorrelateShifts, CountVotes>;
 
 }  // namespace rpca

@@ -98,11 +98,18 @@ struct MaskAbove {
   MatrixView<std::uint8_t> masks;
 
   Extent extent() const { return {masks.rows(), masks.cols()}; }
-  RPCA_PORTABLE void operator()(Thread at) const {
+  RPCA_PORTABLE void operator()(Thread at) const { run_lanes<1>(at); }
+
+  template <int Lanes>
+  RPCA_PORTABLE void run_lanes(Thread at) const {
     // Compared in the samples' own width, which fills a vector best.
     const int threshold = at(thresholds, at.y);
     const auto level = static_cast<T>(clamped<int>(threshold, 0, static_cast<T>(~T{0})));
-    at(masks, at.x, at.y) = (at(pixels, at.x, at.y) > level ? 255 : 0) | (threshold < 0 ? 255 : 0);
+    const std::uint8_t least = threshold < 0 ? 255 : 0;
+    std::uint8_t flags[Lanes];
+    for (int lane = 0; lane < Lanes; ++lane)
+      flags[lane] = at(pixels, at.x + lane, at.y) > level ? 255 : least;
+    for (int lane = 0; lane < Lanes; ++lane) at(masks, at.x + lane, at.y) = flags[lane];
   }
 };
 

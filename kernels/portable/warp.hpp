@@ -28,8 +28,6 @@ struct WarpPixels {
   FramesView<const T> from;
   Span<const SourceMap> maps;
   FramesView<T> to;
-  /// Empty, or one image that supplies the pixels whose source lies outside the frame.
-  FramesView<const T> fallback;
   /// Empty, or receives 255 where the source lies inside the frame and 0 elsewhere.
   FramesView<std::uint8_t> covered;
 
@@ -56,10 +54,8 @@ struct WarpPixels {
   RPCA_PORTABLE void operator()(Thread at) const {
     const Index x = at(maps, at.z).source_x(at.x, at.y);
     const Index y = at(maps, at.z).source_y(at.x, at.y);
-    const bool inside = covers(x, y);
-    if (covered.count() > 0) at(covered, at.x, at.y, at.z) = inside ? 255 : 0;
-    at(to, at.x, at.y, at.z) =
-        !inside && fallback.count() > 0 ? at(fallback, at.x, at.y, 0) : interpolate(at, x, y);
+    if (covered.count() > 0) at(covered, at.x, at.y, at.z) = covers(x, y) ? 255 : 0;
+    at(to, at.x, at.y, at.z) = interpolate(at, x, y);
   }
 };
 

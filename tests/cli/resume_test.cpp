@@ -108,7 +108,8 @@ TEST_F(Resume, DeepPicturesKeepTheirWhite) {
 
 TEST_F(Resume, FollowingGoesOnWhereItStopped) {
   const std::string command = make_reference("track " + clip(200) + ' ' + clip(200, "trial1/cam2"));
-  kill(command, 5, "camera1_following");
+  // On one thread the first camera has ended by then.
+  kill(command + " --threads 1", 5, "camera1_following");
   // Of its 13 batches.
   EXPECT_EQ(run(command, kill_after(9, "_following")).status, 0);
   expect_reference();

@@ -8,6 +8,7 @@
 
 #include "kernels/portable/background_kernels.hpp"
 #include "kernels/portable/elementwise.hpp"
+#include "kernels/portable/matrix_kernels.hpp"
 #include "tests/support/plain_matrix.hpp"
 
 namespace rpca::test {
@@ -44,6 +45,25 @@ TEST_P(Devices, TasksSideBySideKeepTheirScratchApart) {
   });
   for (Index task = 0; task < kTasks; ++task)
     EXPECT_EQ(std::ranges::count(device().download(results->col(task)), task), kRows);
+}
+
+template <class T>
+void expect_transposed(Device& device, Index rows, Index cols) {
+  std::minstd_rand random(rows);
+  Plain<T> matrix(rows, cols);
+  for (T& value : matrix.values) value = static_cast<T>(random() >> 8);
+  const Padded<T> from(device, matrix);
+  const Padded<T> to(device, Plain<T>(cols, rows));
+  device.launch(Transpose<T>{*from, *to});
+  EXPECT_TRUE(device.download(*to) == transpose(matrix).values) << rows << " x " << cols;
+}
+
+TEST_P(Devices, TransposesTakeAnyShape) {
+  for (const auto& [rows, cols] : {std::pair{1, 40}, {3, 5}, {16, 16}, {17, 131}, {301, 259}}) {
+    expect_transposed<std::uint8_t>(device(), rows, cols);
+    expect_transposed<std::uint16_t>(device(), rows, cols);
+    expect_transposed<float>(device(), rows, cols);
+  }
 }
 
 TEST_P(Devices, ClearLeavesThePaddingAlone) {

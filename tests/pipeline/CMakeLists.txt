@@ -1,1 +1,1 @@
-rpca_tests(pipeline rpca_pipeline rpca_io)
+rpca_tests(pipeline rpca_pipeline rpca_device rpca_io)

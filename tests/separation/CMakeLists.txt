@@ -1,1 +1,1 @@
-rpca_tests(separation rpca_separation)
+rpca_tests(separation rpca_portable rpca_separation)

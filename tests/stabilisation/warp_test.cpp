@@ -61,11 +61,9 @@ void expect_steady_view(Device& device, Index width, Index height) {
   std::mt19937 random(1);
   const std::vector<CameraMotion> motions = some_motions(random);
   const auto frames = noise<T>(width, height, std::ssize(motions), random);
-  const auto fallback = noise<T>(width, height, 1, random);
   const auto steady = PaddedFrames<T>::shaped_like(device, frames);
   const auto covered = PaddedFrames<std::uint8_t>::shaped_like(device, frames);
-  warp_to_steady<T>(device, *PaddedFrames<T>(device, frames), motions, PlaneKind::kLuma, *steady,
-                    *PaddedFrames<T>(device, fallback), *covered);
+  warp_to_steady<T>(device, *PaddedFrames<T>(device, frames), motions, PlaneKind::kLuma, *steady, *covered);
   const auto is_covered = [&](Index x, Index y, Index frame) {
     const ImagePoint source = motions[frame].to_input(point_at(x, y));
     return frames.contains(std::lround(source.x), std::lround(source.y));
@@ -75,15 +73,13 @@ void expect_steady_view(Device& device, Index width, Index height) {
             0);
   EXPECT_LE(largest_error(steady.download(),
                           [&](Index x, Index y, Index frame) {
-                            return is_covered(x, y, frame)
-                                       ? bilinear(frames, motions[frame].to_input(point_at(x, y)), frame)
-                                       : fallback(x, y, 0);
+                            return bilinear(frames, motions[frame].to_input(point_at(x, y)), frame);
                           }),
             kRounding)
       << width << "x" << height;
 }
 
-TEST_P(Warping, TheSteadyViewIsBilinearWithAFallback) {
+TEST_P(Warping, TheSteadyViewIsBilinearAndRepeatsTheEdge) {
   for (const auto& [width, height] : {std::pair{1, 1}, {5, 131}, {101, 19}}) {
     expect_steady_view<std::uint8_t>(device(), width, height);
     expect_steady_view<std::uint16_t>(device(), width, height);
@@ -116,8 +112,8 @@ TEST_P(Warping, TheTunedWarpMatchesThePortableOne) {
   device().upload<SourceMap>({{kOne + kOne / 70, kOne / 30, -kOne / 3, -kOne / 40, kOne, kOne / 7}}, *maps);
   const auto tuned = PaddedFrames<std::uint8_t>::shaped_like(device(), frames);
   const auto portable = PaddedFrames<std::uint8_t>::shaped_like(device(), frames);
-  device().launch(Warp<std::uint8_t>{{*input, *maps, *tuned, {}, {}}});
-  Warp<std::uint8_t>{{*input, *maps, *portable, {}, {}}}.run_portable(device());
+  device().launch(Warp<std::uint8_t>{{*input, *maps, *tuned, {}}});
+  Warp<std::uint8_t>{{*input, *maps, *portable, {}}}.run_portable(device());
   EXPECT_LE(largest_error(tuned.download(), portable.download()), 1);
 }
 

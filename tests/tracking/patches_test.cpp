@@ -30,6 +30,50 @@ TEST_P(Patches, InterpolateARampExactlyAndRepeatTheEdge) {
   EXPECT_FLOAT_EQ(download_patch(device(), view, {0, {50, 50}}, {1, 1, 1}).front(), ramp(30, 19, 0));
 }
 
+template <class T>
+void expect_tuned_cuts_match(Device& device, int brightest) {
+  std::mt19937 random(3);
+  const auto between = [&](double low, double high) {
+    return static_cast<float>(std::uniform_real_distribution(low, high)(random));
+  };
+  for (int trial = 0; trial < 30; ++trial) {
+    const auto size = [&](int most) { return static_cast<Index>(1 + random() % most); };
+    PlainFrames<T> pictures(size(trial < 10 ? 3 : 60), size(trial < 10 ? 3 : 60), 2);
+    pictures.fill([&](Index, Index, Index) { return random() % brightest; });
+    const PaddedFrames frames(device, pictures);
+    std::vector<appearance::PatchPlace> places;
+    for (const int frame : {1, 0, 1}) {
+      places.push_back({frame,
+                        between(-9, 20),
+                        between(-9, 20),
+                        between(0.5, 2),
+                        between(-0.2, 0.2),
+                        between(-0.2, 0.2),
+                        between(0.5, 2),
+                        {between(0.8, 1.2), between(-5, 5)}});
+    }
+    const auto on_device = device.buffer<appearance::PatchPlace>(3);
+    device.upload(places, *on_device);
+    const PlainFrames<float> blank(size(70), size(30), 3);
+    const PaddedFrames tuned(device, blank);
+    const PaddedFrames portable(device, blank);
+    appearance::SampleCells<T> cells{*frames, *on_device, 1 + trial % 3, trial % 2 == 0, *portable};
+    device.launch(cells);
+    cells.patches = *tuned;
+    device.launch(appearance::CutPatches<T>{cells});
+    const std::vector<float> expected = portable.download().values;
+    const std::vector<float> found = tuned.download().values;
+    for (std::size_t cell = 0; cell < found.size(); ++cell)
+      ASSERT_NEAR(found[cell], expected[cell], 1e-4 * brightest) << "trial " << trial << ", cell " << cell;
+  }
+}
+
+TEST_P(Patches, TheTunedCutMatchesThePortableOne) {
+  expect_tuned_cuts_match<Byte>(device(), 256);
+  expect_tuned_cuts_match<std::uint16_t>(device(), 65536);
+  expect_tuned_cuts_match<float>(device(), 1000);
+}
+
 TEST_P(Patches, TheMaskedMedianIsThatOfSorting) {
   constexpr Index kPixels = 75;
   constexpr Index kFrames = 35;
