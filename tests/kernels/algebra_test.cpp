@@ -122,7 +122,7 @@ TEST_P(Algebra, ExclusiveScanSumsWhatCameBefore) {
 /// What `compute` gives on the CPU, which must be the same on one thread, and for three callers on five.
 template <class Compute>
 auto on_any_threads(const Compute& compute) {
-  const auto alone = compute(*open_device("cpu", 1));
+  auto alone = compute(*open_device("cpu", 1));
   open_device("cpu", 5)->for_each(
       3, [&](Device& own, Index /*caller*/) { EXPECT_TRUE(compute(own).values == alone.values); });
   return alone;

@@ -1,5 +1,6 @@
 #include "host/faces/opencv/cascade.hpp"
 
+#include <cmath>
 #include <opencv2/imgproc.hpp>
 
 namespace rpca::faces {
@@ -89,8 +90,8 @@ std::vector<cv::Rect> Cascade::detect(const cv::Mat& image, double scale_step, i
   most = std::min({most, image.cols, image.rows});
   std::vector<cv::Rect> found;
   cv::Mat level;
-  for (double factor = 1; cvRound(window_ * factor) <= most; factor *= scale_step) {
-    const auto scale = static_cast<float>(factor);
+  for (int power = 0; cvRound(window_ * std::pow(scale_step, power)) <= most; ++power) {
+    const auto scale = static_cast<float>(std::pow(scale_step, power));
     const auto enlarged = [&](int length) { return cvRound(static_cast<float>(length) * scale); };
     const auto reduced = [&](int length) { return cvRound(static_cast<float>(length) / scale); };
     const int side = enlarged(window_);
