@@ -9,8 +9,8 @@
 #include "host/config/quoted_yaml.hpp"
 #include "host/io/path_pattern.hpp"
 #include "host/pipeline/folder_rules.hpp"
+#include "host/text/natural_order.hpp"
 #include "host/text/text.hpp"
-#include "host/video/image_files.hpp"
 
 namespace rpca {
 namespace {

@@ -1,7 +1,7 @@
 #include "host/tracking/track_options.hpp"
 
 #include "host/config/option_set.hpp"
-#include "host/io/cell_text.hpp"
+#include "host/text/text.hpp"
 
 namespace rpca {
 
@@ -34,8 +34,7 @@ void declare(OptionSet& set, TrackOptions& options) {
   set.add("lambdas", options.lambdas, "The solver's lambda for each camera in turn.").above(0);
   set.add("search_scale", options.search_scale,
           "The scale at which movers are separated from the background. The appearance locator then measures "
-          "at full "
-          "size. auto is 1/2 from 640x480 and 1/3 from 960x720 for it, and 1 for the others.")
+          "at full size. auto is 1/2 from 640x480 and 1/3 from 960x720 for it, and 1 for the others.")
       .above(0)
       .at_most(1);
   set.add("slices", options.slices,

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "host/io/open_array.hpp"
+#include "host/text/text.hpp"
 #include "host/video/array_levels.hpp"
 
 namespace rpca {
@@ -50,7 +51,7 @@ ArrayAxes find_axes(const ArrayFile& array, std::string letters) {
   if (shape.size() != 3 && shape.size() != 4)
     throw refusal("but a video has 3 or 4 axes: reshape it, or give a matrix to decompose");
   if (array.size() == 0) throw refusal("which is empty");
-  std::ranges::transform(letters, letters.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  letters = lower_case(letters);
   if (letters.empty()) letters = usual_axes(array);
   const std::string_view all = std::string_view("thwc").substr(0, shape.size());
   if (!std::ranges::is_permutation(letters, all)) {

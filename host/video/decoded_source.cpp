@@ -46,8 +46,8 @@ void choose_frames(VideoInfo& info, const InputScan& footage, const VideoOptions
 void choose_pixels(VideoInfo& info, const VideoOptions& options) {
   const std::vector<Index> crop =
       options.crop.empty() ? std::vector<Index>{0, 0, info.display_width, info.display_height} : options.crop;
-  if (crop.size() != 4 || crop[0] < 0 || crop[1] < 0 || crop[2] < 1 || crop[3] < 1 ||
-      crop[2] > info.display_width - crop[0] || crop[3] > info.display_height - crop[1]) {
+  if (crop[2] < 1 || crop[3] < 1 || crop[2] > info.display_width - crop[0] ||
+      crop[3] > info.display_height - crop[1]) {
     throw InputError(
         fmt::format("{}: 'video.crop' must be [left, top, width, height] inside the picture, which is {}x{}",
                     info.name, info.display_width, info.display_height));

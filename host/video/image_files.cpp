@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
 #include <fstream>
 
+#include "host/text/text.hpp"
 #include "rpca/error.hpp"
 
 namespace rpca {
@@ -16,21 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_image_name(const fs::path& name) {
-  constexpr std::array kExtensions = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".ppm",
-                                      ".pbm", ".pnm", ".bmp",  ".gif", ".webp", ".jp2"};
-  return !name.string().starts_with('.') && std::ranges::any_of(kExtensions, [&](const char* extension) {
-    return strcasecmp(name.extension().c_str(), extension) == 0;
-  });
-}
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-/// Removes the digits at the start of `text`, and returns them without leading zeros.
-std::string_view take_number(std::string_view& text) {
-  std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
-  while (digits.starts_with('0')) digits.remove_prefix(1);
-  return digits;
+  return !name.string().starts_with('.') &&
+         has_extension(name, {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".pnm",
+                              ".bmp", ".gif", ".webp", ".jp2"});
 }
 
 }  // namespace
@@ -46,22 +34,6 @@ bool is_image_file(const fs::path& file) {
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
   return std::ranges::any_of(kSignatures,
                              [&](std::string_view signature) { return start.starts_with(signature); });
-}
-
-bool natural_less(std::string_view left, std::string_view right) {
-  const bool wins_tie = left < right;
-  while (!left.empty() && !right.empty()) {
-    if (is_digit(left[0]) && is_digit(right[0])) {
-      const std::string_view a = take_number(left);
-      const std::string_view b = take_number(right);
-      if (a != b) return std::pair(a.size(), a) < std::pair(b.size(), b);
-    } else {
-      if (const int order = strncasecmp(left.data(), right.data(), 1); order != 0) return order < 0;
-      left.remove_prefix(1);
-      right.remove_prefix(1);
-    }
-  }
-  return left.empty() && right.empty() ? wins_tie : left.empty();
 }
 
 std::vector<fs::path> list_images(const fs::path& folder_or_pattern) {

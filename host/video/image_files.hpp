@@ -1,13 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
 #include <vector>
 
-namespace rpca {
+#include "host/text/natural_order.hpp"
 
-/// Orders names as people count: "frame_2" before "Frame_10".
-bool natural_less(std::string_view left, std::string_view right);
+namespace rpca {
 
 /// Whether a file is not hidden, and has the extension or the first bytes of an image.
 bool is_image_file(const std::filesystem::path& file);

@@ -9,6 +9,7 @@ void declare(OptionSet& set, VideoOptions& options) {
   set.add("crop", options.crop,
           "[left, top, width, height] of the part to read, in the pixels of the input as a player shows it. "
           "Empty reads the whole picture.")
+      .length(4)
       .at_least(0);
   set.add("scale", options.scale, "Resizes frames by this factor after the crop, averaging over areas.")
       .above(0);

@@ -22,7 +22,8 @@ void multiply(Device& device, const Product<T>& product) {
   const auto& [result, left, right, scale, keep] = product;
   if (result.empty()) return;
   if (k == 0) return device.launch(Scale<T>{result, keep});
-  const auto gemm = std::get < std::is_same_v<T, float> ? 0 : 1 > (std::pair(&cublasSgemm, &cublasDgemm));
+  constexpr std::size_t kPrecision = std::is_same_v<T, float> ? 0 : 1;
+  const auto gemm = std::get<kPrecision>(std::pair(&cublasSgemm, &cublasDgemm));
   check(
       gemm(CudaDevice::current(device).blas(), operation_of(left), operation_of(right), m, n, k, &scale,
            Backend::address(left.matrix), checked_int(left.matrix.stride()), Backend::address(right.matrix),

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "host/video/image_files.hpp"
+#include "host/text/natural_order.hpp"
 #include "tests/video/clips.hpp"
 
 namespace rpca::test {
@@ -169,6 +169,24 @@ TEST_F(ImageInput, TiffTagsAreHonoured) {
   EXPECT_EQ(open("timed.tif")->info().times[1], 0.25);
   write_tiff("float.tif", 1, {.sample_format = SAMPLEFORMAT_IEEEFP});
   EXPECT_THAT(failure_of("float.tif"), HasSubstr("floating-point"));
+}
+
+TEST_F(ImageInput, AnImageJIntervalCountsInItsOwnUnit) {
+  const auto timed = [&](const std::string& unit) {
+    write_tiff("timed.tif", 2,
+               {.notes = "ImageJ=1.53\nimages=2\nfinterval=2.5\ntunit=" + unit + "\nloop=false\n"});
+    return open("timed.tif")->info();
+  };
+  const std::vector<std::pair<std::string, double>> units = {
+      {"ms", 1e-3},   {"msec", 1e-3}, {"\\u00B5s", 1e-6}, {"s", 1},
+      {"Seconds", 1}, {"min", 60},    {"hours", 3600}};
+  for (const auto& [unit, seconds] : units) {
+    const VideoInfo info = timed(unit);
+    EXPECT_DOUBLE_EQ(info.times[1], 2.5 * seconds) << unit;
+    EXPECT_THAT(info.warnings, testing::IsEmpty()) << unit;
+  }
+  for (const char* unit : {"frame", "steps"})
+    EXPECT_THAT(timed(unit).warnings, Contains(HasSubstr("no timestamps"))) << unit;
 }
 
 TEST_F(ImageInput, AShortStackIsNotTakenForAWholeOne) {

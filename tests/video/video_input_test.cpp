@@ -116,6 +116,7 @@ TEST_F(VideoInput, CropAndScaleMapBackToTheInput) {
   EXPECT_NEAR(map.delivered_x(map.input_x(3)), 3, 1e-12);
   EXPECT_NEAR(map.delivered_y(map.input_y(3)), 3, 1e-12);
   EXPECT_THAT(failure_of("clip.mkv", {.crop = {100, 0, 61, 10}}), HasSubstr("160x120"));
+  EXPECT_THAT(failure_of("clip.mkv", {.crop = {0, 0, 61}}), HasSubstr("a list of 4"));
   EXPECT_THAT(failure_of("clip.mkv", {.scale = 1000}), HasSubstr("limit"));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/text/text.hpp"
 #include "host/video/codecs/demuxer.hpp"
 #include "host/video/codecs/frame_decoder.hpp"
 #include "host/video/codecs/frame_layout.hpp"
@@ -113,9 +114,9 @@ std::unique_ptr<PictureReader> open_images(const std::vector<fs::path>& files) {
       album->pages.push_back({file, 0});
     }
   }
-  const auto other_kind = std::ranges::find_if(files, [&](const fs::path& file) {
-    return strcasecmp(file.extension().c_str(), files[0].extension().c_str()) != 0;
-  });
+  const std::string first_kind = lower_case(files[0].extension().native());
+  const auto other_kind =
+      std::ranges::find_if(files, [&](const fs::path& file) { return !has_extension(file, {first_kind}); });
   if (other_kind != files.end()) {
     footage.warnings.push_back(fmt::format(
         "{} and {} are both read as frames; a pattern such as *{} takes one kind",

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "host/text/text.hpp"
 #include "host/video/codecs/demuxer.hpp"
 
 namespace rpca {
@@ -26,17 +27,45 @@ int ignore_warning(TIFF* /*tiff*/, void* /*unused*/, const char* /*module*/, con
   return 1;
 }
 
-/// The number after "key=" at the start of a line, or 0.
-double noted_number(const std::string& notes, const std::string& key) {
+/// The rest of the line that starts with "key=", or nothing.
+std::string noted_text(const std::string& notes, const std::string& key) {
   const std::size_t place = notes.find("\n" + key + "=");
-  return place == std::string::npos ? 0 : std::strtod(&notes[place + key.size() + 2], nullptr);
+  if (place == std::string::npos) return {};
+  const std::size_t start = place + key.size() + 2;
+  return notes.substr(start, notes.find_first_of("\r\n", start) - start);
+}
+
+/// 0 unless it is there. The locale of a program that embeds this library does not count.
+double noted_number(const std::string& notes, const std::string& key) {
+  double number = 0;
+  return read_whole(noted_text(notes, key), number) ? number : 0;
+}
+
+/// ImageJ's unit of time is free text, with escapes for what is not ASCII. 0 if it is unknown.
+double seconds_in(std::string unit) {
+  constexpr std::array<std::pair<std::string_view, double>, 7> kUnits = {
+      {{" ns nsec nanosecond ", 1e-9},
+       {R"( us usec \u00b5s \u00b5sec \u03bcs \u03bcsec microsec microsecond )", 1e-6},
+       {" ms msec millisec millisecond ", 1e-3},
+       {" s sec second ", 1},
+       {" m min minute ", 60},
+       {" h hr hour ", 3600},
+       {" d day ", 86400}}};
+  unit = unit.empty() ? "sec" : lower_case(unit);
+  const auto lists = [](std::string_view names, const std::string& name) {
+    return names.find(' ' + name + ' ') != std::string_view::npos;
+  };
+  for (const auto& [names, seconds] : kUnits) {
+    const bool may_be_plural = unit.size() > 2 && unit.ends_with('s');
+    if (lists(names, unit) || (may_be_plural && lists(names, unit.substr(0, unit.size() - 1))))
+      return seconds;
+  }
+  return 0;
 }
 
 void read_imagej_notes(const std::string& notes, TiffPages& pages) {
-  const double interval = noted_number(notes, "finterval");
-  const bool is_in_seconds =
-      notes.find("\ntunit=") == std::string::npos || notes.find("\ntunit=s") != std::string::npos;
-  if (std::isnormal(interval) && interval > 0 && is_in_seconds) pages.frame_rate = 1 / interval;
+  const double interval = noted_number(notes, "finterval") * seconds_in(noted_text(notes, "tunit"));
+  if (std::isnormal(interval) && interval > 0) pages.frame_rate = 1 / interval;
   // Above 4 GB, ImageJ lists only the first page.
   if (const double images = noted_number(notes, "images");
       images > static_cast<double>(pages.offsets.size())) {
