@@ -8,6 +8,7 @@
 #include "host/pipeline/open_input.hpp"
 #include "host/pipeline/separation_outputs.hpp"
 #include "host/separation/memory_plan.hpp"
+#include "host/separation/window_plan.hpp"
 #include "host/video/read_ahead.hpp"
 #include "host/vision/blobs.hpp"
 #include "kernels/core/stopwatch.hpp"
@@ -118,12 +119,10 @@ class BenchJob final : public Job {
   /// Plain principal component pursuit of the first frames, in as much memory as is allowed.
   template <class T>
   void time_solver(JobContext& context, FrameSource& source, RateTable& table) const {
-    constexpr Index kFrames = 200;
     Device& device = context.device();
     const VideoInfo& info = source.info();
-    const Index most = std::min({kFrames, info.frames(), info.width * info.height});
-    const double state = separation_.solver.accuracy == Accuracy::kExact ? 4 : 0.5;
-    const Index count = frames_that_fit(device, info, run_within(context), {0, sizeof(T) + state}, 1, most);
+    const MemoryNeeds needs{0, sizeof(T) + solver_bytes_per_entry(separation_.solver.accuracy)};
+    const Index count = frames_that_fit(device, info, run_within(context), needs, 1, longest_window(info));
     const Frames<T> frames = device.frames<T>(info.width, info.height, count);
     source.read(0, Planes<T>(*frames));
     device.synchronize();

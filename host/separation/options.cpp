@@ -22,8 +22,7 @@ void declare(OptionSet& set, SeparationOptions& options) {
   set.group("solver", options.solver);
   set.add("window", options.window,
           "Frames solved together: at most 64 for alm, which spreads them over the video. auto is 24 to 64 "
-          "for "
-          "alm and up to 200 for the others.")
+          "for alm and up to 200 for the others.")
       .at_least(1);
   set.add("rank", options.rank, "The modes that svd and pca keep.").at_least(0);
   set.add("svd", options.svd, {{"exact", SvdSolver::kExact}, {"randomized", SvdSolver::kRandomized}},
@@ -33,12 +32,12 @@ void declare(OptionSet& set, SeparationOptions& options) {
   set.add("colour", options.colour, "Whether alm uses colour where the video has it.");
   set.add("drop_shadows", options.drop_shadows, "Whether alm leaves shadows out of the mask.");
   set.add("threshold", options.threshold,
-          "The difference that is foreground for alm, in units of each pixel's noise.")
+          "The least difference that is foreground, in units of the noise: each pixel's for alm, and the "
+          "window's for the others.")
       .at_least(0.1);
   set.add("noise_floor", options.noise_floor,
           "Noise that is assumed everywhere, in gray levels. auto is 3 in 255, and follows the range in use "
-          "for "
-          "deep gray images.")
+          "for 16-bit and deep gray images.")
       .at_least(0.1);
   set.add("min_area", options.min_area, "Blobs of fewer pixels are dropped.").at_least(1);
   set.add("max_hole", options.max_hole,

@@ -1,5 +1,7 @@
 #include "host/separation/scene_library.hpp"
 
+#include "host/separation/level_range.hpp"
+
 namespace rpca {
 namespace {
 
@@ -17,23 +19,19 @@ SceneLibrary<T>::SceneLibrary(const MethodRun<T>& job, const Plan& plan)
   const VideoInfo& info = job.source.info();
   const std::vector<Index> frames = spread_frames(info, plan.anchors);
   decode(frames);
-  choose_levels(probe_.read(job.device, (*decoded_).luma));
+  choose_levels();
   whole_ = make_survey(-1, {0, info.frames()}, frames);
 }
 
 template <class T>
-void SceneLibrary<T>::choose_levels(ProbeReadings readings) {
+void SceneLibrary<T>::choose_levels() {
   const VideoInfo& info = job_.source.info();
   SeparationOptions& options = job_.summary.chosen;
-  // Video fills its range and is compressed. An instrument's deep gray images may use a sliver of theirs.
-  const bool is_instrument = info.is_16_bit() && !info.has_colour;
-  const auto largest = static_cast<float>(info.largest_sample());
-  const float black = is_instrument ? quantile_in_place(readings.values, 0.001) : 0;
-  const float white =
-      is_instrument ? greater(quantile_in_place(readings.values, 0.999), black + 255) : largest;
-  options.noise_floor = options.noise_floor.value_or(3 * (white - black) / 255);
-  settings_.levels = {largest, black, static_cast<float>(*options.noise_floor),
-                      static_cast<float>(options.threshold), options.drop_shadows};
+  const LevelRange range = range_in_use(job_.device, info, probe_, (*decoded_).luma);
+  options.noise_floor = options.noise_floor.value_or(range.usual_noise_floor());
+  settings_.levels = {static_cast<float>(info.largest_sample()), range.black,
+                      static_cast<float>(*options.noise_floor), static_cast<float>(options.threshold),
+                      options.drop_shadows && range.can_show_shadows()};
 }
 
 template <class T>

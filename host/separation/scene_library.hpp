@@ -51,7 +51,7 @@ class SceneLibrary {
   Index stretch_count() const;
   const Survey& survey_of(Index stretch);
   std::optional<Key> find(const Survey& survey, Index frame, std::span<const float> reading) const;
-  void choose_levels(ProbeReadings readings);
+  void choose_levels();
 
   const MethodRun<T>& job_;
   Plan plan_;

@@ -1,18 +1,24 @@
 // The methods that decompose consecutive frames and threshold the rest by Otsu's rule.
 
+#include <numeric>
+
 #include "host/rpca/plain_backgrounds.hpp"
+#include "host/separation/level_range.hpp"
 #include "host/separation/memory_plan.hpp"
 #include "host/separation/methods.hpp"
+#include "host/separation/window_plan.hpp"
 #include "host/video/read_ahead.hpp"
 #include "host/vision/box_filters.hpp"
 #include "host/vision/threshold.hpp"
 #include "kernels/portable/background_kernels.hpp"
 #include "kernels/portable/evidence_kernels.hpp"
+#include "kernels/portable/threshold.hpp"
 
 namespace rpca {
 namespace {
 
-constexpr Index kUsualWindow = 200;
+/// Enough to show the range of levels in use.
+constexpr Index kLevelPixels = 1024;
 
 template <class T>
 void find_background(const MethodRun<T>& job, FramesView<T> frames, FramesView<T> background) {
@@ -46,24 +52,59 @@ std::vector<FrameRange> ranges_within(std::span<const FrameRange> ranges, FrameR
   return parts;
 }
 
+/// The standard deviation of the noise, from a histogram of magnitudes of which under half are objects.
+double noise_of(const std::vector<LevelCount>& histogram) {
+  double left = static_cast<double>(std::reduce(histogram.begin(), histogram.end())) / 2;
+  int level = 0;
+  for (; left > static_cast<double>(histogram[level]); ++level) left -= static_cast<double>(histogram[level]);
+  // Each level holds the magnitudes that round to it.
+  const double median = level - 0.5 + left / static_cast<double>(histogram[level]);
+  return 1.48 * median;
+}
+
+/// Frames beside their background. The difference is made a batch at a time, and is never held whole.
+template <class T>
+struct SolvedWindow {
+  Index first;
+  FramesView<T> frames;
+  FramesView<T> background;
+
+  Frames<T> magnitude(Device& device, FrameRange part) const {
+    Frames<T> result = device.frames<T>(frames.width(), frames.height(), part.count, kScratch);
+    device.launch(AbsoluteDifference<T>{frames.range(part.first, part.count),
+                                        background.range(part.first, part.count), *result});
+    return result;
+  }
+};
+
+template <class T>
+int choose_threshold(const MethodRun<T>& job, const SolvedWindow<T>& window, const Probe& probe,
+                     Index batch) {
+  Device& device = job.device;
+  const Matrix<LevelCount> histogram = device.matrix<LevelCount>(kLevels<T>, 1, kScratch);
+  device.clear(*histogram);
+  for (const FrameRange part : batches_of(batch, window.frames.count()))
+    device.launch(CountLevels<T>{window.magnitude(device, part)->matrix(), *histogram});
+  const Buffer<int> otsu = device.buffer<int>(1, kScratch);
+  device.launch(SplitHistograms{*histogram, *otsu});
+
+  // Otsu's rule would split mere noise in two.
+  const SeparationOptions& options = job.summary.chosen;
+  const double floor = options.noise_floor.value_or(
+      range_in_use(device, job.source.info(), probe, window.frames).usual_noise_floor());
+  const double least = options.threshold * greater(floor, noise_of(device.download(*histogram)));
+  return greater(device.download(*otsu).front(), static_cast<int>(lesser(least, 65535.0)));
+}
+
 /// Hands the wanted frames of a solved window on in batches.
 template <class T>
-void deliver_window(const MethodRun<T>& job, Index first, FramesView<T> frames, FramesView<T> background,
-                    FramesView<T> magnitude) {
+void deliver_window(const MethodRun<T>& job, const SolvedWindow<T>& window, int threshold, Index batch) {
   Device& device = job.device;
-  const SeparationOptions& options = job.summary.chosen;
-  device.launch(AbsoluteDifference<T>{frames, background, magnitude});
-  // Otsu's rule would split mere noise in two.
-  const double floor = options.threshold * options.noise_floor.value_or(3);
-  const int threshold =
-      greater(otsu_of_batch<T>(device, magnitude), static_cast<int>(lesser(floor, 65535.0)));
-
-  for (const FrameRange part : batches_of(ideal_batch(device, job.source.info(), job.run.threads),
-                                          ranges_within(job.ranges, {first, frames.count()}))) {
+  const auto& [first, frames, background] = window;
+  for (const FrameRange part : batches_of(batch, ranges_within(job.ranges, {first, frames.count()}))) {
     const auto raw = device.frames<std::uint8_t>(frames.width(), frames.height(), part.count, kScratch);
     const auto mask = device.frames<std::uint8_t>(frames.width(), frames.height(), part.count, kScratch);
-    mask_above<T>(device, magnitude.range(part.first, part.count), std::vector<int>(part.count, threshold),
-                  *raw);
+    mask_above<T>(device, *window.magnitude(device, part), std::vector<int>(part.count, threshold), *raw);
     majority_filter(device, *raw, 1, *mask);
     const std::vector<CameraMotion> still(part.count);
     job.deliver({first + part.first, Planes<T>(frames.range(part.first, part.count)),
@@ -72,42 +113,55 @@ void deliver_window(const MethodRun<T>& job, Index first, FramesView<T> frames, 
   }
 }
 
+/// The window that was asked for, or the longest that fits.
+template <class T>
+Index fitting_window(const MethodRun<T>& job, Index batch) {
+  const SeparationOptions& options = job.summary.chosen;
+  const Index most = longest_window(job.source.info(), options.window);
+  const double state =
+      solver_bytes_per_entry(options.method == Method::kPcp ? options.solver.accuracy : Accuracy::kFast);
+  SeparationRun per_window = job.run;
+  per_window.receiver_bytes_per_pixel = 0;
+  // A window, its background, and the next window as it is decoded.
+  const MemoryNeeds needs{static_cast<double>(batch * (16 + job.run.receiver_bytes_per_pixel)),
+                          3 * sizeof(T) + state};
+  return frames_that_fit(job.device, job.source.info(), per_window, needs,
+                         options.window ? most : lesser<Index>(most, 16), most);
+}
+
+/// Those that hold any of `ranges`. They are equal, so that the last is not too short to have a background.
+std::vector<FrameRange> wanted_windows(Index frames, Index longest, std::span<const FrameRange> ranges) {
+  const Index count = ceil_div(frames, longest);
+  std::vector<FrameRange> windows;
+  for (Index k = 0; k < count; ++k) {
+    const Index first = k * frames / count;
+    const FrameRange window{first, (k + 1) * frames / count - first};
+    if (!ranges_within(ranges, window).empty()) windows.push_back(window);
+  }
+  return windows;
+}
+
 }  // namespace
 
 template <class T>
 void separate_by_windows(const MethodRun<T>& job) {
+  Device& device = job.device;
   const VideoInfo& info = job.source.info();
-  std::optional<Index>& window = job.summary.chosen.window;
-  // The solvers take no more frames than pixels.
-  const Index most = lesser(lesser(window.value_or(kUsualWindow), info.frames()), info.width * info.height);
-  const double state =
-      job.summary.chosen.method == Method::kPcp && job.summary.chosen.solver.accuracy == Accuracy::kExact
-          ? 4
-          : 0.5;
-  const auto batch = static_cast<double>(ideal_batch(job.device, info, job.run.threads));
-  SeparationRun per_window = job.run;
-  per_window.receiver_bytes_per_pixel = 0;
-  window = frames_that_fit(
-      job.device, info, per_window,
-      {batch * static_cast<double>(16 + job.run.receiver_bytes_per_pixel), 3 * sizeof(T) + state},
-      window ? most : lesser<Index>(most, 16), most);
+  const Index batch = ideal_batch(device, info, job.run.threads);
+  const Index longest = fitting_window(job, batch);
+  job.summary.chosen.window = longest;
 
-  // Equal windows, so that the last is not too short to have a background.
-  const Index windows = ceil_div(info.frames(), *window);
-  const auto make_window = [&] { return job.device.template frames<T>(info.width, info.height, *window); };
-  const Frames<T> frames = make_window();
-  const Frames<T> background = make_window();
-  const Frames<T> magnitude = make_window();
-  for (Index k = 0; k < windows; ++k) {
-    const Index first = k * info.frames() / windows;
-    const Index count = (k + 1) * info.frames() / windows - first;
-    if (ranges_within(job.ranges, {first, count}).empty()) continue;
-    job.source.read(first, Planes<T>(frames->range(0, count)));
+  const Probe probe(device, info.width * info.height, kLevelPixels);
+  const Frames<T> background = device.frames<T>(info.width, info.height, longest);
+  ReadAhead<T> reader(device, job.source, wanted_windows(info.frames(), longest, job.ranges),
+                      {.batches_ahead = 1, .threads = plan_decoding(info, job.run, false).threads});
+  while (const std::optional<typename ReadAhead<T>::Batch> decoded = reader.next()) {
     job.clock.charge("decode");
-    find_background(job, frames->range(0, count), background->range(0, count));
+    const SolvedWindow<T> window{decoded->first, decoded->planes.luma,
+                                 background->range(0, decoded->planes.count())};
+    find_background(job, window.frames, window.background);
     job.clock.charge("solve");
-    deliver_window(job, first, frames->range(0, count), background->range(0, count),
-                   magnitude->range(0, count));
+    deliver_window(job, window, choose_threshold(job, window, probe, batch), batch);
   }
 }
 

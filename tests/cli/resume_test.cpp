@@ -208,6 +208,15 @@ TEST_F(Resume, ACheckpointOfFormatOneGoesOn) {
   EXPECT_THAT(read("out/blobs.csv"), testing::AllOf(HasSubstr("\n0,0,"), HasSubstr("\n129,0,")));
 }
 
+TEST_F(Resume, ShardsThatChoseDifferentWindowsAreNotJoined) {
+  const std::string command =
+      "separate simulated:trial1/cam1:width=160:height=120:frames=240 --method naive --device cpu --threads "
+      "1 -o out";
+  expect_success(command + " --shard 1/2 --memory 112M");
+  expect_success(command + " --shard 2/2");
+  expect_refused("merge out --device cpu", "set 'separation.window'");
+}
+
 TEST_F(Resume, AMergeNamesWhatIsMissing) {
   const std::string command = make_reference("separate " + clip(600));
   expect_refused("merge out", "no shard has finished");

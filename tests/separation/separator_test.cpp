@@ -175,6 +175,8 @@ TEST_P(Separator, FindsAFaintObjectInDeepImages) {
     return 30000 + random() % 9 + (in_mover(static_cast<double>(x), static_cast<double>(y), frame) ? 60 : 0);
   });
   EXPECT_GE(score(separate_painted(device(), video).mask, in_mover), 0.97);
+  EXPECT_GE(score(separate_painted(device(), video, {.method = Method::kSvd, .rank = 1}).mask, in_mover),
+            0.9);
 }
 
 TEST_P(Separator, ThePlainMethodsFindTheMover) {
@@ -187,6 +189,73 @@ TEST_P(Separator, ThePlainMethodsFindTheMover) {
   EXPECT_GE(score_of({.method = Method::kPca, .rank = 0, .svd = SvdSolver::kRandomized}), 0.9);
   // Differences of frames show each place twice.
   EXPECT_NEAR(score_of({.method = Method::kNaive}), 0.55, 0.12);
+}
+
+/// The same footage in 16-bit samples, with or without (neutral) chroma.
+struct Storage {
+  int gain;
+  int offset;
+  bool has_colour;
+
+  PaintedVideo<std::uint16_t> store(const Video& video) const {
+    PaintedVideo<std::uint16_t> deep{{video.luma.width, video.luma.height, video.luma.count}};
+    deep.luma.fill([&](Index x, Index y, Index k) { return offset + gain * video.luma(x, y, k); });
+    if (has_colour)
+      deep.chroma = {chroma_size(video.luma.width), chroma_size(video.luma.height), video.luma.count, 32768};
+    return deep;
+  }
+};
+
+const Storage kStorages[] = {
+    {1, 0, false}, {257, 0, false}, {16, 30000, false}, {16, 0, true}, {257, 0, true}};
+const SeparationOptions kEveryMethod[] = {{.method = Method::kAlm},
+                                          {.method = Method::kPcp},
+                                          {.method = Method::kSvd, .rank = 1},
+                                          {.method = Method::kPca, .rank = 0},
+                                          {.method = Method::kNaive}};
+
+TEST(SeparatorOnCpu, MasksDoNotDependOnHowSamplesAreStored) {
+  const std::unique_ptr<Device> cpu = open_device("cpu");
+  const Video video = mover(24);
+  for (const SeparationOptions& options : kEveryMethod) {
+    const auto plain = separate_painted(*cpu, video, options).mask;
+    const auto in_plain = [&](Index x, Index y, Index k) { return plain(x, y, k) != 0; };
+    for (const Storage& storage : kStorages) {
+      const auto mask = separate_painted(*cpu, storage.store(video), options).mask;
+      EXPECT_GE(f_measure(mask, in_plain, 0, mask.count), 0.99)
+          << to_string(options.method) << ", storage " << &storage - kStorages;
+    }
+  }
+}
+
+TEST(SeparatorOnCpu, AGlowOnALargeOffsetIsNotTakenForALamp) {
+  const Video video = paint(
+      24,
+      [](double x, double y, Index frame) {
+        return 0.5 * scene(x, y) - 25 + (in_mover(x, y, frame) ? 150 : 0);
+      },
+      1);
+  for (const int offset : {0, 32768}) {
+    const auto mask = separate_painted(*open_device("cpu"), Storage{16, offset, false}.store(video)).mask;
+    EXPECT_GE(score(mask, in_mover), 0.95) << offset;
+  }
+}
+
+TEST(SeparatorOnCpu, MereNoiseIsNotForegroundAtAnyDepth) {
+  const std::unique_ptr<Device> cpu = open_device("cpu");
+  for (const double noise : {2.0, 8.0}) {
+    // So plain a scene says nothing of the depth by its range.
+    const Video video = paint(
+        24, [](double x, double /*y*/, Index /*frame*/) { return 100 + x / 10; }, noise);
+    for (const SeparationOptions& options : kEveryMethod) {
+      SCOPED_TRACE(testing::Message() << to_string(options.method) << ", noise " << noise);
+      EXPECT_EQ(std::ranges::max(separate_painted(*cpu, video, options).mask.values), 0);
+      for (const Storage& storage : kStorages) {
+        EXPECT_EQ(std::ranges::max(separate_painted(*cpu, storage.store(video), options).mask.values), 0)
+            << "storage " << &storage - kStorages;
+      }
+    }
+  }
 }
 
 TEST_P(Separator, VeryShortAndVerySmallClipsGiveAResult) {
