@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "host/text/natural_order.hpp"
+#include "host/video/image_files.hpp"
 #include "tests/video/clips.hpp"
 
 namespace rpca::test {
@@ -173,8 +174,8 @@ TEST_F(ImageInput, TiffTagsAreHonoured) {
 
 TEST_F(ImageInput, AnImageJIntervalCountsInItsOwnUnit) {
   const auto timed = [&](const std::string& unit) {
-    write_tiff("timed.tif", 2,
-               {.notes = "ImageJ=1.53\nimages=2\nfinterval=2.5\ntunit=" + unit + "\nloop=false\n"});
+    const std::string notes = "ImageJ=1.53\nimages=2\nfinterval=2.5\ntunit=" + unit + "\nloop=false\n";
+    write_tiff("timed.tif", 2, {.notes = notes.c_str()});
     return open("timed.tif")->info();
   };
   const std::vector<std::pair<std::string, double>> units = {
