@@ -7,7 +7,6 @@ namespace {
 
 using appearance::Cell;
 using appearance::kShifts;
-using appearance::SoughtCell;
 
 constexpr double kNoisesToStandOut = 3;
 
@@ -56,7 +55,7 @@ Appearance::Appearance(const Footage& footage, std::span<const Spot> spots, cons
                        double cells_across)
     : shape_(shape_around(box, cells_across)),
       cells_(footage.device().frames<float>(shape_.columns, shape_.rows, appearance::kCellFields)),
-      sought_(footage.device().frames<SoughtCell>(shape_.columns, shape_.rows, 1)),
+      surround_(footage.device().frames<float>(shape_.columns, shape_.rows, 1)),
       noise_(footage.noise()),
       tolerance_(kNoisesToStandOut * noise_),
       outline_(box.at({})) {
@@ -70,18 +69,26 @@ Appearance::Appearance(const Footage& footage, std::span<const Spot> spots, cons
   }
 
   // A few sightings say little about how the object varies.
-  const double leeway = contrast_ * (0.1 + 0.2 / static_cast<double>(spots.size()));
+  prepare_search(footage.device(), cells, contrast_ * (0.1 + 0.2 / static_cast<double>(spots.size())));
+}
+
+void Appearance::prepare_search(Device& device, const std::vector<Cell>& cells, double leeway) {
   const auto share = [](double part, double total) {
     return static_cast<float>(part / std::max(total, 1.0));
   };
-  std::vector<SoughtCell> sought;
-  sought.reserve(cells.size());
-  for (const Cell& cell : cells) {
-    sought.push_back({cell.level, cell.see_through,
-                      static_cast<float>(0.25 / (cell.variance + leeway * leeway)), share(cell.cover, cover_),
-                      share(1 - cell.cover, static_cast<double>(cells.size()) - cover_)});
+  std::vector<appearance::CoveredCell> covered;
+  std::vector<float> surround(cells.size());
+  for (Index k = 0; k < std::ssize(cells); ++k) {
+    const Cell& cell = cells[k];
+    surround[k] = share(1 - cell.cover, static_cast<double>(cells.size()) - cover_);
+    if (cell.cover == 0) continue;
+    covered.push_back({checked_int(k + k / shape_.columns * (kShifts - 1)), cell.level, cell.see_through,
+                       static_cast<float>(0.25 / (cell.variance + leeway * leeway)),
+                       share(cell.cover, cover_)});
   }
-  footage.device().upload(sought, sought_->matrix());
+  covered_ = device.buffer<appearance::CoveredCell>(std::ssize(covered));
+  device.upload(covered, *covered_);
+  device.upload(surround, surround_->matrix());
 }
 
 std::vector<Cell> Appearance::learn(Device& device, const CutPairs& patches) {
@@ -143,8 +150,9 @@ std::vector<float> Appearance::score_windows(const Footage& footage, std::span<c
   const auto scores = device.frames<float>(kShifts, kShifts, std::ssize(windows), kScratch);
   device.launch(appearance::RateNovelty{*patches, static_cast<float>(tolerance_), novelty->matrix()});
   const double backdrop_deviation = std::max(kNoisesToStandOut * noise_, tolerance_ / 3);
-  device.launch(appearance::ScoreShifts{
-      *sought_, *patches, *novelty, static_cast<float>(backdrop_deviation * backdrop_deviation), *scores});
+  device.launch(appearance::ScoreShifts{*covered_, *surround_, *patches, *novelty,
+                                        static_cast<float>(backdrop_deviation * backdrop_deviation),
+                                        *scores});
   return device.download(scores->matrix());
 }
 

@@ -48,6 +48,8 @@ class Appearance {
  private:
   std::vector<appearance::Cell> learn(Device& device, const CutPairs& patches);
   void measure(const std::vector<appearance::Cell>& cells);
+  /// `leeway` is how far a sighting may stray from the model beyond the learned variance.
+  void prepare_search(Device& device, const std::vector<appearance::Cell>& cells, double leeway);
   std::vector<float> score_windows(const Footage& footage, std::span<const Spot> windows) const;
   /// The shift of each spot, in pixels.
   std::vector<ImagePoint> steps(const Footage& footage, std::span<const Spot> spots, double slack) const;
@@ -55,7 +57,9 @@ class Appearance {
   PatchShape shape_;
   /// See appearance::Cells.
   Frames<float> cells_;
-  Frames<appearance::SoughtCell> sought_;
+  /// See appearance::ScoreShifts.
+  Buffer<appearance::CoveredCell> covered_;
+  Frames<float> surround_;
   double noise_;
   /// The difference from the backdrop that counts as foreground.
   double tolerance_;

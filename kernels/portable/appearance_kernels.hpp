@@ -178,62 +178,82 @@ struct RateNovelty {
 /// A window has room for this many shifts of the model along each axis.
 inline constexpr int kShifts = 16;
 
-/// A cell as the search weighs it. Over all cells, `cover` and `surround` each add up to 1.
-struct SoughtCell {
+/// A cell of the object itself, as the search weighs it.
+struct CoveredCell {
+  /// From the first cell of a shift, in a window.
+  int offset;
   float level;
   float see_through;
   /// One over the square of the difference from the model at which a match is worth half.
   float strictness;
-  float cover;
-  float surround;
+  /// These add up to 1.
+  float weight;
 };
 
 /// Scores each shift, up to 1: the object's cells should look like it and unlike the backdrop, and those
 /// around it should not stand out.
 struct ScoreShifts {
-  FramesView<const SoughtCell> cells;
+  Span<const CoveredCell> covered;
+  /// The weight of each cell as a part of the surroundings. These add up to 1.
+  FramesView<const float> surround;
   PatchPairs windows;
   FramesView<const float> novelty;
   float backdrop_variance;
   FramesView<float> scores;
 
-  Extent extent() const { return {kShifts, kShifts, scores.count(), cells.matrix().rows()}; }
+  Extent extent() const { return {kShifts, kShifts, scores.count(), surround.matrix().rows()}; }
   RPCA_PORTABLE void operator()(Thread at) const { run_lanes<1>(at); }
 
   template <int Lanes>
   RPCA_PORTABLE void run_lanes(Thread at) const {
-    constexpr float kLooksAlone = 0.25F;
     constexpr float kCrowding = 0.25F;
-    constexpr float kWhenUnseen = 0.15F;
     float matches[Lanes] = {};
     float crowding[Lanes] = {};
-    for (Index y = 0; y < cells.height(); ++y) {
-      const float* novel = &at(novelty, at.x, at.y + y, at.z);
-      const float* seen = &at(windows.seen, at.x, at.y + y, at.z);
-      const float* behind = &at(windows.behind, at.x, at.y + y, at.z);
-      for (Index x = 0; x < cells.width(); ++x) {
-        const SoughtCell& cell = at(cells, x, y, 0);
-        RPCA_LANE_LOOP
-        for (Index lane = 0; lane < Lanes; ++lane) crowding[lane] += cell.surround * novel[x + lane];
-        if (cell.cover == 0) continue;
-        RPCA_LANE_LOOP
-        for (Index lane = 0; lane < Lanes; ++lane) {
-          const float error = seen[x + lane] - (cell.level + cell.see_through * behind[x + lane]);
-          const float change = seen[x + lane] - behind[x + lane];
-          const float off_model = error * error;
-          const float off_backdrop = change * change;
-          // Over `whole`, near 1 where the model explains the level far better than the backdrop, however
-          // faint the object.
-          const float whole = off_backdrop + off_model + backdrop_variance;
-          const float advantage = greater(off_backdrop, novel[x + lane] * whole);
-          const float match = (kLooksAlone * whole + (1 - kLooksAlone) * advantage) /
-                              (whole * (1 + off_model * cell.strictness));
-          matches[lane] += cell.cover * (seen[x + lane] == kUnseen ? kWhenUnseen : match);
-        }
-      }
-    }
+    add_matches(at, matches);
+    add_crowding(at, crowding);
     for (int lane = 0; lane < Lanes; ++lane)
       at(scores, at.x + lane, at.y, at.z) = matches[lane] - kCrowding * crowding[lane];
+  }
+
+ private:
+  template <int Lanes>
+  RPCA_PORTABLE void add_matches(Thread at, float (&sums)[Lanes]) const {
+    constexpr float kLooksAlone = 0.25F;
+    constexpr float kWhenUnseen = 0.15F;
+    const float* novel = &at(novelty, at.x, at.y, at.z);
+    const float* seen = &at(windows.seen, at.x, at.y, at.z);
+    const float* behind = &at(windows.behind, at.x, at.y, at.z);
+    for (Index k = 0; k < covered.size(); ++k) {
+      const CoveredCell& cell = at(covered, k);
+      RPCA_LANE_LOOP
+      for (Index lane = 0; lane < Lanes; ++lane) {
+        const Index place = cell.offset + lane;
+        const float error = seen[place] - cell.level - cell.see_through * behind[place];
+        const float change = seen[place] - behind[place];
+        // advantage / whole is near 1 where the model explains the level far better than the backdrop,
+        // however faint the object.
+        const float whole = change * change + backdrop_variance + error * error;
+        const float advantage = greater(change * change, novel[place] * whole);
+        const float match = (kLooksAlone * whole + (1 - kLooksAlone) * advantage) /
+                            (whole * (1 + error * error * cell.strictness));
+        sums[lane] += cell.weight * (seen[place] == kUnseen ? kWhenUnseen : match);
+      }
+    }
+  }
+
+  template <int Lanes>
+  RPCA_PORTABLE void add_crowding(Thread at, float (&sums)[Lanes]) const {
+    for (Index y = 0; y < surround.height(); ++y) {
+      // The sums of several rows can be under way at once.
+      float of_row[Lanes] = {};
+      for (Index x = 0; x < surround.width(); ++x) {
+        RPCA_LANE_LOOP
+        for (Index lane = 0; lane < Lanes; ++lane)
+          of_row[lane] += at(surround, x, y, 0) * at(novelty, at.x + x + lane, at.y + y, at.z);
+      }
+      RPCA_LANE_LOOP
+      for (Index lane = 0; lane < Lanes; ++lane) sums[lane] += of_row[lane];
+    }
   }
 };
 

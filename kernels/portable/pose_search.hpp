@@ -100,7 +100,8 @@ struct InvertEnergies {
   }
 };
 
-/// A thread scores one row of shifts of one patch, by the fourth power of their correlations.
+/// A thread scores a short column of shifts of one patch, which share most of their cells, by the fourth
+/// power of their correlations.
 struct CorrelateShifts {
   FramesView<const float> thumbnails;
   /// 0 where a patch would leave the picture.
@@ -109,31 +110,46 @@ struct CorrelateShifts {
   /// A column per frame, with kSearchSide padded rows per patch.
   MatrixView<float> scores;
 
+  static constexpr Index kRows = 6;
+  static constexpr Index kBands = kSearchSide / kRows;
+
   Extent extent() const {
-    return {kSearchSide, patches.size(), scores.cols(), Index{kSearchSide} * kPatchCells};
+    return {kSearchSide, kBands * patches.size(), scores.cols(), kRows * kPatchCells / 4};
   }
-  RPCA_PORTABLE void operator()(Thread at) const {
-    const SearchPatch& patch = at(patches, at.y);
-    float products[kSearchSide] = {};
-    for (Index y = 0; y < kPatchSide; ++y) {
-      const float* wanted = patch.values.cells + y * kPatchSide;
-      const float* seen = &at(thumbnails, patch.left, patch.top + at.x + y, at.z);
+  RPCA_PORTABLE void operator()(Thread at) const { run_lanes<1>(at); }
+
+  template <int Lanes>
+  RPCA_PORTABLE void run_lanes(Thread at) const {
+    const SearchPatch& patch = at(patches, at.y / kBands);
+    const Index left = patch.left + at.x;
+    const Index top = patch.top + at.y % kBands * kRows;
+    const Index width = thumbnails.width();
+    float products[kRows][Lanes] = {};
+    RPCA_LANE_LOOP
+    for (Index x = 0; x < kPatchSide; ++x) {
+      const float* seen = &at(thumbnails, left + x, top, at.z);
       RPCA_LANE_LOOP
-      for (Index shift = 0; shift < kSearchSide; ++shift) {
-        float part = wanted[0] * seen[shift];
-        for (Index x = 1; x < kPatchSide; ++x) part += wanted[x] * seen[shift + x];
-        products[shift] += part;
+      for (Index lane = 0; lane < Lanes; ++lane) {
+        RPCA_UNROLLED
+        for (Index y = 0; y < kPatchSide; ++y) {
+          RPCA_UNROLLED
+          for (Index row = 0; row < kRows; ++row)
+            products[row][lane] += patch.values.cells[y * kPatchSide + x] * seen[(y + row) * width + lane];
+        }
       }
     }
-    float* __restrict__ row = &at(scores, (at.y * kSearchSide + at.x) * kScoreRowLength, at.z);
-    for (int x = 0; x < kPoseReach; ++x) row[x] = row[kPoseReach + kSearchSide + x] = 0;
     const float weight = patch.weight;
-    const float* inverses = &at(inverse_energies, patch.left, patch.top + at.x, at.z);
-    RPCA_LANE_LOOP
-    for (int shift = 0; shift < kSearchSide; ++shift) {
-      const float product = greater(products[shift], 0.0F);
-      const float explained = lesser(product * product * inverses[shift], 1.0F);
-      row[kPoseReach + shift] = weight * explained * explained;
+    for (Index row = 0; row < kRows; ++row) {
+      float* __restrict__ line = &at(scores, (at.y * kRows + row) * kScoreRowLength + at.x, at.z);
+      const float* inverses = &at(inverse_energies, left, top + row, at.z);
+      RPCA_LANE_LOOP
+      for (Index lane = 0; lane < Lanes; ++lane) {
+        const float product = greater(products[row][lane], 0.0F);
+        const float explained = lesser(product * product * inverses[lane], 1.0F);
+        line[kPoseReach + lane] = weight * explained * explained;
+      }
+      if (at.x > 0) continue;
+      for (Index x = 0; x < kPoseReach; ++x) line[x] = line[kPoseReach + kSearchSide + x] = 0;
     }
   }
 };
