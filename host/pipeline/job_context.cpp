@@ -25,7 +25,9 @@ std::filesystem::path JobContext::output(const std::string& name) const {
 Progress JobContext::progress() {
   return Progress([this](double fraction) {
     const std::scoped_lock lock(mutex_);
-    listener_.progress(fraction);
+    // Threads may report out of order.
+    furthest_ = std::max(furthest_, fraction);
+    listener_.progress(furthest_);
   });
 }
 

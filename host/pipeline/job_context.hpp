@@ -87,6 +87,7 @@ class JobContext {
   Checkpoints checkpoints_{resources_.checkpoints};
   Summary summary_;
   std::mutex mutex_;
+  double furthest_ = 0;
   std::vector<std::string> warnings_;
   std::vector<std::pair<std::string, double>> timings_{{"solve", 0.0}};
 };

@@ -8,6 +8,7 @@ namespace {
 using appearance::Cell;
 using appearance::kShifts;
 
+constexpr Index kBlankRows = appearance::ScoreShifts::kRows - 1;
 constexpr double kNoisesToStandOut = 3;
 
 PatchShape shape_around(const Region& box, double cells_across) {
@@ -55,7 +56,7 @@ Appearance::Appearance(const Footage& footage, std::span<const Spot> spots, cons
                        double cells_across)
     : shape_(shape_around(box, cells_across)),
       cells_(footage.device().frames<float>(shape_.columns, shape_.rows, appearance::kCellFields)),
-      surround_(footage.device().frames<float>(shape_.columns, shape_.rows, 1)),
+      surround_(footage.device().frames<float>(shape_.columns, shape_.rows + 2 * kBlankRows, 1)),
       noise_(footage.noise()),
       tolerance_(kNoisesToStandOut * noise_),
       outline_(box.at({})) {
@@ -77,10 +78,11 @@ void Appearance::prepare_search(Device& device, const std::vector<Cell>& cells, 
     return static_cast<float>(part / std::max(total, 1.0));
   };
   std::vector<appearance::CoveredCell> covered;
-  std::vector<float> surround(cells.size());
+  std::vector<float> surround(surround_->matrix().rows());
   for (Index k = 0; k < std::ssize(cells); ++k) {
     const Cell& cell = cells[k];
-    surround[k] = share(1 - cell.cover, static_cast<double>(cells.size()) - cover_);
+    surround[kBlankRows * shape_.columns + k] =
+        share(1 - cell.cover, static_cast<double>(cells.size()) - cover_);
     if (cell.cover == 0) continue;
     covered.push_back({checked_int(k + k / shape_.columns * (kShifts - 1)), cell.level, cell.see_through,
                        static_cast<float>(0.25 / (cell.variance + leeway * leeway)),

@@ -193,66 +193,83 @@ struct CoveredCell {
 /// Scores each shift, up to 1: the object's cells should look like it and unlike the backdrop, and those
 /// around it should not stand out.
 struct ScoreShifts {
+  /// A thread takes a column of so many shifts, which share most of what they read.
+  static constexpr Index kRows = 4;
+
   Span<const CoveredCell> covered;
-  /// The weight of each cell as a part of the surroundings. These add up to 1.
+  /// The weight of each cell as a part of the surroundings. These add up to 1, and have kRows - 1 rows of
+  /// zeros above and below.
   FramesView<const float> surround;
   PatchPairs windows;
   FramesView<const float> novelty;
   float backdrop_variance;
   FramesView<float> scores;
 
-  Extent extent() const { return {kShifts, kShifts, scores.count(), surround.matrix().rows()}; }
+  Extent extent() const {
+    return {kShifts, kShifts / kRows, scores.count(), kRows * surround.matrix().rows()};
+  }
   RPCA_PORTABLE void operator()(Thread at) const { run_lanes<1>(at); }
 
   template <int Lanes>
   RPCA_PORTABLE void run_lanes(Thread at) const {
     constexpr float kCrowding = 0.25F;
-    float matches[Lanes] = {};
-    float crowding[Lanes] = {};
+    float matches[kRows][Lanes] = {};
+    float crowding[kRows][Lanes] = {};
     add_matches(at, matches);
     add_crowding(at, crowding);
-    for (int lane = 0; lane < Lanes; ++lane)
-      at(scores, at.x + lane, at.y, at.z) = matches[lane] - kCrowding * crowding[lane];
+    for (Index row = 0; row < kRows; ++row) {
+      for (Index lane = 0; lane < Lanes; ++lane)
+        at(scores, at.x + lane, at.y * kRows + row, at.z) =
+            matches[row][lane] - kCrowding * crowding[row][lane];
+    }
   }
 
  private:
-  template <int Lanes>
-  RPCA_PORTABLE void add_matches(Thread at, float (&sums)[Lanes]) const {
+  RPCA_PORTABLE float match(const CoveredCell& cell, float seen, float behind, float novel) const {
     constexpr float kLooksAlone = 0.25F;
     constexpr float kWhenUnseen = 0.15F;
-    const float* novel = &at(novelty, at.x, at.y, at.z);
-    const float* seen = &at(windows.seen, at.x, at.y, at.z);
-    const float* behind = &at(windows.behind, at.x, at.y, at.z);
+    const float error = seen - cell.level - cell.see_through * behind;
+    const float off_model = error * error;
+    const float off_backdrop = (seen - behind) * (seen - behind);
+    // advantage / whole is near 1 where the model explains the level far better than the backdrop, however
+    // faint the object.
+    const float whole = off_backdrop + backdrop_variance + off_model;
+    const float advantage = greater(off_backdrop, novel * whole);
+    const float score =
+        (kLooksAlone * whole + (1 - kLooksAlone) * advantage) / (whole * (1 + off_model * cell.strictness));
+    return seen == kUnseen ? kWhenUnseen : score;
+  }
+
+  template <int Lanes>
+  RPCA_PORTABLE void add_matches(Thread at, float (&sums)[kRows][Lanes]) const {
+    const float* novel = &at(novelty, at.x, at.y * kRows, at.z);
+    const float* seen = &at(windows.seen, at.x, at.y * kRows, at.z);
+    const float* behind = &at(windows.behind, at.x, at.y * kRows, at.z);
     for (Index k = 0; k < covered.size(); ++k) {
-      const CoveredCell& cell = at(covered, k);
+      const CoveredCell cell = at(covered, k);
       RPCA_LANE_LOOP
       for (Index lane = 0; lane < Lanes; ++lane) {
-        const Index place = cell.offset + lane;
-        const float error = seen[place] - cell.level - cell.see_through * behind[place];
-        const float change = seen[place] - behind[place];
-        // advantage / whole is near 1 where the model explains the level far better than the backdrop,
-        // however faint the object.
-        const float whole = change * change + backdrop_variance + error * error;
-        const float advantage = greater(change * change, novel[place] * whole);
-        const float match = (kLooksAlone * whole + (1 - kLooksAlone) * advantage) /
-                            (whole * (1 + error * error * cell.strictness));
-        sums[lane] += cell.weight * (seen[place] == kUnseen ? kWhenUnseen : match);
+        RPCA_UNROLLED
+        for (Index row = 0; row < kRows; ++row) {
+          const Index place = cell.offset + row * novelty.width() + lane;
+          sums[row][lane] += cell.weight * match(cell, seen[place], behind[place], novel[place]);
+        }
       }
     }
   }
 
   template <int Lanes>
-  RPCA_PORTABLE void add_crowding(Thread at, float (&sums)[Lanes]) const {
-    for (Index y = 0; y < surround.height(); ++y) {
-      // The sums of several rows can be under way at once.
-      float of_row[Lanes] = {};
+  RPCA_PORTABLE void add_crowding(Thread at, float (&sums)[kRows][Lanes]) const {
+    for (Index y = 0; y + kRows <= surround.height(); ++y) {
       for (Index x = 0; x < surround.width(); ++x) {
         RPCA_LANE_LOOP
-        for (Index lane = 0; lane < Lanes; ++lane)
-          of_row[lane] += at(surround, x, y, 0) * at(novelty, at.x + x + lane, at.y + y, at.z);
+        for (Index lane = 0; lane < Lanes; ++lane) {
+          const float novel = at(novelty, at.x + x + lane, at.y * kRows + y, at.z);
+          RPCA_UNROLLED
+          for (Index row = 0; row < kRows; ++row)
+            sums[row][lane] += at(surround, x, y + kRows - 1 - row, 0) * novel;
+        }
       }
-      RPCA_LANE_LOOP
-      for (Index lane = 0; lane < Lanes; ++lane) sums[lane] += of_row[lane];
     }
   }
 };
