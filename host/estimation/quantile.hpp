@@ -6,6 +6,9 @@
 
 namespace rpca {
 
+/// The standard deviation of normal noise over its median distance from the middle.
+inline constexpr double kDeviationsPerMedian = 1.4826;
+
 /// The value that `share` of the values lie below, or 0 if there are none. It reorders them.
 template <class Real>
 Real quantile_in_place(std::vector<Real>& values, double share) {

@@ -46,9 +46,8 @@ void seed(Device& device, PcaModel& model, const TrainingData& data, Index first
     }
     const double median = quantile_in_place(seen, 0.5);
     for (double& value : seen) value = std::abs(value - median);
-    constexpr double kSigmasPerMedian = 1.4826;
     model.mean[feature] = median;
-    model.feature_variances[feature] = std::pow(kSigmasPerMedian * quantile_in_place(seen, 0.5), 2);
+    model.feature_variances[feature] = std::pow(kDeviationsPerMedian * quantile_in_place(seen, 0.5), 2);
   }
   if (!std::isfinite(model.total_variance())) refuse_entries(device, data.examples, first, count, true);
 }

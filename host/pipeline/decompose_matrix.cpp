@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <future>
+#include <utility>
 
 #include "host/rpca/solver.hpp"
 #include "kernels/core/stopwatch.hpp"
@@ -42,15 +43,23 @@ SolverSummary decompose_matrix(JobContext& context, const MatrixFile& file, cons
     context.add_time("read", read_watch.seconds());
 
     double writing = 0;
+    std::vector<std::future<void>> flushes;
+    const auto finish_flushes = [&] {
+      for (std::future<void>& flush : std::exchange(flushes, {})) flush.get();
+    };
+    // Each file keeps one core busy. Any further cores, or a GPU, go on with the next rows meanwhile.
+    const bool overlaps = context.threads() > 2 || !device.shares_host_memory();
     const auto write = [&](const ResultRows<T>& rows) {
       device.synchronize();
       const Stopwatch page_watch;
+      finish_flushes();
       low_rank.take(device, rows.first, rows.low_rank);
       sparse.take(device, rows.first, rows.sparse);
-      auto other = std::async(context.threads() > 1 ? std::launch::async : std::launch::deferred,
-                              [&] { sparse.flush(); });
-      low_rank.flush();
-      other.get();
+      for (MatrixResultFile* result : {&low_rank, &sparse}) {
+        flushes.push_back(std::async(context.threads() > 1 ? std::launch::async : std::launch::deferred,
+                                     &MatrixResultFile::flush, result));
+      }
+      if (!overlaps || rows.first + rows.data.rows() == matrix.rows()) finish_flushes();
       writing += page_watch.seconds();
     };
     const Stopwatch watch;

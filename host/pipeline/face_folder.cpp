@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "host/pipeline/folder_rules.hpp"
+#include "host/text/natural_order.hpp"
 #include "host/video/image_files.hpp"
 #include "rpca/error.hpp"
 
@@ -46,7 +48,7 @@ std::vector<std::filesystem::path> images_under(const std::filesystem::path& fol
       if (entry->is_directory(ignored)) {
         // The pictures among the results of a run are not inputs.
         if (entry->path().filename().string().starts_with('.') ||
-            fs::exists(entry->path() / ".rpca-run", ignored)) {
+            fs::exists(entry->path() / kRecordName, ignored)) {
           entry.disable_recursion_pending();
         }
       } else if (is_image_file(entry->path())) {

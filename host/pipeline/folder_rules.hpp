@@ -11,6 +11,8 @@ namespace rpca {
 
 inline constexpr const char* kConfigName = "config.yaml";
 inline constexpr const char* kSummaryName = "summary.json";
+/// Marks the folder of a finished run.
+inline constexpr const char* kRecordName = ".rpca-run";
 inline constexpr const char* kSlurmLogsName = "rpca-slurm-logs";
 
 /// The names in a folder, but for those that this program keeps for itself: its state, and Slurm's logs.

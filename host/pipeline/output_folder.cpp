@@ -11,7 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kRecordName = ".rpca-run";
 constexpr const char* kPartialName = ".rpca-partial";
 // Within a run's workspace.
 constexpr const char* kOutputsName = "outputs";

@@ -27,13 +27,14 @@ std::vector<float> largest_of(Device& device, FramesView<const T> frames) {
   return largest;
 }
 
-/// Deep gray images often use a sliver of their range, which would show as black.
-float shown_white(Device& device, FrameSource& source) {
+/// Deep images often use a sliver of their range, which would show as black.
+LevelRange shown_range(Device& device, FrameSource& source) {
   const VideoInfo& video = source.info();
-  if (!video.is_16_bit() || video.has_colour) return static_cast<float>(video.largest_sample());
+  if (!video.is_16_bit()) return {0, static_cast<float>(video.largest_sample())};
   const auto first = device.frames<std::uint16_t>(video.width, video.height, 1);
   source.read(0, Planes<std::uint16_t>(*first));
-  return largest_of<std::uint16_t>(device, *first).front();
+  constexpr Index kEnoughPixels = 1 << 16;
+  return range_in_use(device, video, Probe(device, video.width * video.height, kEnoughPixels), *first);
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ SeparationOutputs::SeparationOutputs(JobContext& context, FrameSource& source, b
   add(Saved::kForeground,
       {"foreground" + suffix, format, is_npy && is_signed ? 32 : video.bit_depth, false, is_signed});
   add(Saved::kOverlay, {"overlay" + suffix, is_npy ? PictureFormat::kVideo : format, 8, true, false});
-  if (is_saved(Saved::kOverlay)) white_ = shown_white(context.device(), source);
+  if (is_saved(Saved::kOverlay)) shown_ = shown_range(context.device(), source);
   if (is_saved(Saved::kBlobs)) blobs_output_ = context.output("blobs" + suffix + ".csv");
 }
 
@@ -130,7 +131,10 @@ void SeparationOutputs::write_overlay(const SeparatedFrames<T>& frames, PictureS
     const int step = plane == 0 ? 1 : 2;
     planes[plane] = device.frames<std::uint8_t>(ceil_div(video_.width, step), ceil_div(video_.height, step),
                                                 frames.mask.count(), kScratch);
-    device.launch(TintMask<T>{plane_of(frames.input, plane), 255 / white_, frames.mask, step, kMagenta[plane],
+    const float gain = 255 / (shown_.white - shown_.black);
+    const float offset =
+        plane == 0 ? -gain * shown_.black : 128 - gain * static_cast<float>(video_.largest_sample() + 1) / 2;
+    device.launch(TintMask<T>{plane_of(frames.input, plane), gain, offset, frames.mask, step, kMagenta[plane],
                               *planes[plane]});
   }
   stream.write(device, frames.first, Planes<const std::uint8_t>(*planes[0], *planes[1], *planes[2]));

@@ -4,6 +4,7 @@
 
 #include "host/io/csv_writer.hpp"
 #include "host/pipeline/picture_stream.hpp"
+#include "host/separation/level_range.hpp"
 #include "host/separation/separator.hpp"
 
 namespace rpca {
@@ -51,8 +52,8 @@ class SeparationOutputs {
   std::filesystem::path blobs_output_;
   std::optional<CsvWriter> blobs_;
   Index stream_memory_ = 0;
-  /// What the overlay shows as white.
-  float white_ = 0;
+  /// What the overlay shows as black and white.
+  LevelRange shown_{};
 };
 
 /// A run with the job's threads, memory, progress and timers.

@@ -100,7 +100,7 @@ class Learner {
         errors.push_back(std::abs(readings_.of(anchor)[pixel] - expected));
       }
     }
-    typical_noise_ = 1.48F * quantile_in_place(errors, 0.5);
+    typical_noise_ = static_cast<float>(kDeviationsPerMedian * quantile_in_place(errors, 0.5));
     least_variance_ = typical_noise_ * typical_noise_;
     set_sensitivity();
     // Later it only guards the estimates that rest on few anchors.

@@ -59,7 +59,7 @@ double noise_of(const std::vector<LevelCount>& histogram) {
   for (; left > static_cast<double>(histogram[level]); ++level) left -= static_cast<double>(histogram[level]);
   // Each level holds the magnitudes that round to it.
   const double median = level - 0.5 + left / static_cast<double>(histogram[level]);
-  return 1.48 * median;
+  return kDeviationsPerMedian * median;
 }
 
 /// Frames beside their background. The difference is made a batch at a time, and is never held whole.

@@ -43,7 +43,6 @@ struct ExposureFit {
 
 /// The line that most pairs of a backdrop level (x) and a frame's level (y) lie on.
 ExposureFit fit_exposure(const std::vector<ImagePoint>& pairs) {
-  constexpr double kDeviationsPerMedian = 1.4826;
   constexpr int kRounds = 3;
   if (pairs.empty()) return {};
   std::vector<double> residuals(pairs.size());

@@ -7,6 +7,7 @@
 #include <array>
 #include <fstream>
 
+#include "host/text/natural_order.hpp"
 #include "host/text/text.hpp"
 #include "rpca/error.hpp"
 

@@ -3,8 +3,6 @@
 #include <filesystem>
 #include <vector>
 
-#include "host/text/natural_order.hpp"
-
 namespace rpca {
 
 /// Whether a file is not hidden, and has the extension or the first bytes of an image.

@@ -4,18 +4,6 @@
 #include "kernels/portable/threshold.hpp"
 
 namespace rpca {
-namespace {
-
-/// One threshold per frame, or one for them all.
-template <class T>
-void find_thresholds(Device& device, FramesView<const T> frames, Span<int> thresholds) {
-  const auto histograms = device.matrix<LevelCount>(kLevels<T>, thresholds.size(), kScratch);
-  device.clear(*histograms);
-  device.launch(CountLevels<T>{frames.matrix(), *histograms});
-  device.launch(SplitHistograms{*histograms, thresholds});
-}
-
-}  // namespace
 
 template <class T>
 std::vector<int> otsu_per_frame(Device& device, FramesView<const T> frames) {
@@ -24,16 +12,12 @@ std::vector<int> otsu_per_frame(Device& device, FramesView<const T> frames) {
   const auto thresholds = device.buffer<int>(frames.count(), kScratch);
   for (Index first = 0; first < frames.count(); first += kFramesPerPart) {
     const Index count = lesser(kFramesPerPart, frames.count() - first);
-    find_thresholds(device, frames.range(first, count), thresholds->part(first, count));
+    const auto histograms = device.matrix<LevelCount>(kLevels<T>, count, kScratch);
+    device.clear(*histograms);
+    device.launch(CountLevels<T>{frames.range(first, count).matrix(), *histograms});
+    device.launch(SplitHistograms{*histograms, thresholds->part(first, count)});
   }
   return device.download(*thresholds);
-}
-
-template <class T>
-int otsu_of_batch(Device& device, FramesView<const T> frames) {
-  const auto threshold = device.buffer<int>(1, kScratch);
-  find_thresholds(device, frames, *threshold);
-  return device.download(*threshold).front();
 }
 
 template <class T>
@@ -47,8 +31,6 @@ void mask_above(Device& device, FramesView<const T> frames, const std::vector<in
 
 template std::vector<int> otsu_per_frame(Device&, FramesView<const std::uint8_t>);
 template std::vector<int> otsu_per_frame(Device&, FramesView<const std::uint16_t>);
-template int otsu_of_batch(Device&, FramesView<const std::uint8_t>);
-template int otsu_of_batch(Device&, FramesView<const std::uint16_t>);
 template void mask_above(Device&, FramesView<const std::uint8_t>, const std::vector<int>&,
                          FramesView<std::uint8_t>);
 template void mask_above(Device&, FramesView<const std::uint16_t>, const std::vector<int>&,

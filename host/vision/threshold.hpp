@@ -13,10 +13,6 @@ namespace rpca {
 template <class T>
 std::vector<int> otsu_per_frame(Device& device, FramesView<const T> frames);
 
-/// Otsu's threshold of all the frames together.
-template <class T>
-int otsu_of_batch(Device& device, FramesView<const T> frames);
-
 /// Sets `masks` to 255 where a pixel exceeds its frame's threshold, and to 0 elsewhere.
 template <class T>
 void mask_above(Device& device, FramesView<const T> frames, const std::vector<int>& thresholds,

@@ -33,6 +33,7 @@ template <class T>
 struct TintMask {
   FramesView<const T> frames;
   float gain;
+  float offset;
   FramesView<const std::uint8_t> masks;
   /// Mask pixels per pixel of this plane.
   int step;
@@ -41,7 +42,8 @@ struct TintMask {
 
   Extent extent() const { return {overlay.width(), overlay.height(), overlay.count()}; }
   RPCA_PORTABLE void operator()(Thread at) const {
-    const float value = frames.count() > 0 ? at(frames, at.x, at.y, at.z) * gain : 128;
+    const float value =
+        frames.count() > 0 ? lesser(at(frames, at.x, at.y, at.z) * gain + offset, 255.0F) : 128;
     const bool is_set = at(masks, at.x * step, at.y * step, at.z) != 0;
     at(overlay, at.x, at.y, at.z) = to_sample<std::uint8_t>(is_set ? 0.6F * value + 0.4F * tint : value);
   }

@@ -54,6 +54,22 @@ TEST_F(Separate, WritesEachOutputAsNpy) {
   EXPECT_GT(std::filesystem::file_size(folder / "out/overlay.mp4"), 0);
 }
 
+TEST_F(Separate, TheOverlayShowsDeepColourThatUsesASliverOfItsRange) {
+  std::filesystem::create_directory(folder / "deep");
+  for (Index frame = 0; frame < kFrames; ++frame) {
+    std::string bytes = "P6 64 40 65535\n";
+    for (Index sample = 0; sample < 3 * kWidth * kHeight; ++sample) {
+      const Index level = 1000 + sample / 3 % kWidth * 16;
+      bytes += {static_cast<char>(level >> 8), static_cast<char>(level)};
+    }
+    folder.write("deep/" + std::to_string(frame) + ".ppm", bytes);
+  }
+  expect_success("separate deep -o out --save overlay");
+  expect_success("separate out/overlay.mp4 -o back --save background --format npy");
+  for (const Index x : {2, 32, 61})
+    EXPECT_NEAR(pixel("back/background.npy", x, 20), 255.0 * x / (kWidth - 1), 4);
+}
+
 TEST_F(Separate, MasksSurviveVideoAndPng) {
   // The background of a one-frame window is the frame, which gives the stored pixels back.
   const std::string read_back =

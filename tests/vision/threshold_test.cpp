@@ -50,7 +50,12 @@ void expect_otsu(Device& device) {
   for (Index frame = 0; frame < frames.count; ++frame) {
     EXPECT_EQ(thresholds[frame], tightest_split(pixels.subspan(frame * size, size)));
   }
-  EXPECT_EQ(otsu_of_batch<T>(device, *input), tightest_split(pixels));
+  const auto histogram = device.matrix<LevelCount>(kLevels<T>, 1);
+  const auto of_all = device.buffer<int>(1);
+  device.clear(*histogram);
+  device.launch(CountLevels<T>{(*input).matrix(), *histogram});
+  device.launch(SplitHistograms{*histogram, *of_all});
+  EXPECT_EQ(device.download(*of_all).front(), tightest_split(pixels));
 
   const auto masks = PaddedFrames<std::uint8_t>::shaped_like(device, frames);
   mask_above<T>(device, *input, thresholds, *masks);
