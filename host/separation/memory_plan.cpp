@@ -21,19 +21,18 @@ double overhead(const Device& device, const VideoInfo& info, const SeparationRun
 
 }  // namespace
 
-Index ideal_batch(const Device& device, const VideoInfo& info, int threads) {
+Index ideal_batch(const Device& device, const VideoInfo& info, int threads, Index cpu_pixels) {
   const Index pixels = info.width * info.height;
   // A CPU labels each frame on one thread.
-  return device.shares_host_memory()
-             ? greater<Index>(clamped<Index>((Index{8} << 20) / pixels, 4, 32), threads)
-             : clamped<Index>((Index{128} << 20) / pixels, 4, 128);
+  return device.shares_host_memory() ? greater<Index>(clamped<Index>(cpu_pixels / pixels, 4, 32), threads)
+                                     : clamped<Index>((Index{128} << 20) / pixels, 4, 128);
 }
 
 ReadAheadSettings plan_decoding(const VideoInfo& info, const SeparationRun& run, bool with_chroma) {
   const double affordable = static_cast<double>(run.memory_cap) / 6 / decoder_bytes(info);
   // A GPU has several decoding engines, and each needs a batch to fill.
   return {.with_chroma = with_chroma,
-          .batches_ahead = info.is_decoded_on_gpu ? 7 : 1,
+          .batches_ahead = info.is_decoded_on_gpu ? 7 : 2,
           .threads = static_cast<int>(clamped<double>(affordable, 1, run.threads))};
 }
 

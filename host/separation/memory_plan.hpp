@@ -13,8 +13,9 @@ struct MemoryNeeds {
   double per_frame;
 };
 
-/// Frames that suit the device as a batch: enough to fill a GPU, or few enough to stay in a CPU's cache.
-Index ideal_batch(const Device& device, const VideoInfo& info, int threads);
+/// Frames that suit the device as a batch: enough to fill a GPU, or on a CPU about `cpu_pixels`.
+Index ideal_batch(const Device& device, const VideoInfo& info, int threads,
+                  Index cpu_pixels = Index{2} << 20);
 
 /// How to decode within the run's cap: each decoding thread keeps pictures of its own.
 ReadAheadSettings plan_decoding(const VideoInfo& info, const SeparationRun& run, bool with_chroma);

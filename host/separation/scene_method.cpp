@@ -20,8 +20,8 @@ typename SceneLibrary<T>::Plan make_plan(const MethodRun<T>& job) {
   const VideoInfo& info = job.source.info();
   SeparationOptions& options = job.summary.chosen;
   if (options.window > kMostAnchors) {
-    throw InputError(
-        fmt::format("'window' is {}, and alm takes at most {} frames", *options.window, kMostAnchors));
+    throw InputError(fmt::format("'separation.window' is {}, and alm takes at most {} frames",
+                                 *options.window, kMostAnchors));
   }
   const ReadAheadSettings decoding = plan_decoding(info, job.run, uses_colour(options, info));
   const double planes = decoding.with_chroma ? 1.5 : 1;
@@ -37,8 +37,10 @@ typename SceneLibrary<T>::Plan make_plan(const MethodRun<T>& job) {
   // The decoded batches and three made ones, several masks, and on a GPU the forests of the labelling.
   const double per_frame =
       (decoding.batches_ahead + 4) * picture + (job.device.shares_host_memory() ? 8 : 28);
+  // The model is read once for each batch.
+  constexpr Index kBatchPixels = Index{15} << 20;
   const Index batch = frames_that_fit(job.device, info, job.run, {model + learning, per_frame}, 1,
-                                      ideal_batch(job.device, info, job.run.threads));
+                                      ideal_batch(job.device, info, job.run.threads, kBatchPixels));
   SeparationRun for_models = job.run;
   for_models.receiver_bytes_per_pixel = 0;
   const double batches =

@@ -53,7 +53,9 @@ Frames<std::uint8_t> allowed_pixels(Device& device, const VideoInfo& info, const
     allowed[pixel] = is_inside && (excluded.empty() || !excluded[y * info.display_width + x]) ? 255 : 0;
   }
   if (std::ranges::max(allowed) == 0) {
-    throw InputError(info.name + ": 'region' and 'exclude' leave no pixel of the picture: widen them");
+    throw InputError(
+        info.name +
+        ": 'separation.region' and 'separation.exclude' leave no pixel of the picture: widen them");
   }
   Frames<std::uint8_t> frame = device.frames<std::uint8_t>(info.width, info.height, 1);
   device.upload(allowed, frame->matrix());

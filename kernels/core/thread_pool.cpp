@@ -101,7 +101,7 @@ void ThreadPool::announce_change() {
 
 void ThreadPool::await_change(Lock& lock) {
   // Kernels follow one another more quickly than a sleeping thread wakes.
-  constexpr std::chrono::microseconds kPatience{200};
+  constexpr std::chrono::microseconds kPatience{50};
   const unsigned seen = changes_;
   lock.unlock();
   const auto deadline = std::chrono::steady_clock::now() + kPatience;

@@ -184,13 +184,13 @@ struct FindRelitCells {
   }
 
   RPCA_PORTABLE bool shows_texture(const Sum (&sums)[kTerms]) const {
-    constexpr Sum kPixels = Sum{kSide} * kSide;
+    constexpr Sum kPatchPixels = Sum{kSide} * kSide;
     const auto covariance = [&](Term products, Term one, Term other) {
-      return static_cast<float>(kPixels * sums[products] - sums[one] * sums[other]) *
-             (1.0F / static_cast<float>(kPixels * kPixels));
+      return static_cast<float>(kPatchPixels * sums[products] - sums[one] * sums[other]) *
+             (1.0F / static_cast<float>(kPatchPixels * kPatchPixels));
     };
     const float gain =
-        static_cast<float>(sums[kSeen]) / static_cast<float>(greater(sums[kExpected], Sum{kPixels}));
+        static_cast<float>(sums[kSeen]) / static_cast<float>(greater(sums[kExpected], Sum{kPatchPixels}));
     const float plain = covariance(kSeenSquares, kSeen, kSeen);
     const float scaled = plain - 2 * gain * covariance(kProducts, kSeen, kExpected) +
                          gain * gain * covariance(kExpectedSquares, kExpected, kExpected);

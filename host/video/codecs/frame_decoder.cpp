@@ -28,7 +28,12 @@ FrameDecoder::FrameDecoder(const std::string& name, const AVCodecParameters& par
   if ((descriptor.props & AV_CODEC_PROP_REORDER) == 0) codec_->err_recognition |= AV_EF_EXPLODE;
   // FFmpeg advises against more, and each thread would take one of NVDEC's 32 surfaces.
   constexpr int kMostThreads = 16;
-  codec_->thread_count = resources.cuda ? 1 : clamped(resources.threads, 1, kMostThreads);
+  // A small picture is decoded in less time than it takes to hand it to a thread.
+  constexpr Index kPixelsPerThread = 50'000;
+  const Index useful = ceil_div(Index{parameters.width} * parameters.height, kPixelsPerThread);
+  codec_->thread_count =
+      resources.cuda ? 1
+                     : checked_int(clamped<Index>(lesser<Index>(resources.threads, useful), 1, kMostThreads));
   if (resources.cuda) codec_->hw_device_ctx = nvdec_device(*resources.cuda).release();
   if (const int status = avcodec_open2(codec_.get(), decoder, nullptr); status < 0) refuse(explain(status));
 }
