@@ -123,7 +123,7 @@ def main() -> None:
     parser.add_argument("videos", nargs="*", type=Path, help="more clips, of at least 1,100 frames")
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     arguments = parser.parse_args()
-    # The peer takes minutes at full size, where it is slower per entry, so it gets a smaller picture.
+    # The peer takes minutes at full size, and as long per entry, so it gets a smaller picture.
     clips = [(VTEST, 0, 4)] + [(video, 900, 2) for video in arguments.videos]
     targets = Targets()
     with tempfile.TemporaryDirectory() as scratch:
