@@ -94,8 +94,8 @@ TEST_F(Track, NamesACameraInWhichNothingMoves) {
 TEST_F(Track, SaysWhenNothingMovesAtTheGivenPoint) {
   ffmpeg("-f lavfi -i color=gray:s=88x56:r=30:d=1 still.mp4");
   const std::string log = expect_success("track base.mp4 still.mp4 -o out --points [13,19,13,19]").err;
-  EXPECT_THAT(log, HasSubstr("(still.mp4): no moving object was found at the place in 'tracking.points'"));
-  EXPECT_THAT(log, testing::Not(HasSubstr("(base.mp4): no moving object")));
+  EXPECT_THAT(log, HasSubstr("still.mp4): no moving object was found at the place in 'tracking.points'"));
+  EXPECT_THAT(log, testing::Not(HasSubstr("base.mp4): no moving object")));
 }
 
 TEST_F(Track, RefusesBadPointsAndLambdas) {
