@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include "kernels/core/backend.hpp"
+#include "kernels/core/pool_loops.hpp"
 #include "kernels/cpu/cpu_device.hpp"
 #include "kernels/cpu/kernel_table.hpp"
 
@@ -186,9 +187,8 @@ void compare(Device& device, const Job& job) {
   const Index pixels = job.evidence.matrix().rows();
   if (pixels < kStep) return job.run_portable(device);
   const Index whole = pixels / kStep * kStep;
-  CpuDevice::pool(device).run(ceil_div(whole, kPixelsPerTask), [&](Index task) {
-    const Index end = lesser(whole, (task + 1) * kPixelsPerTask);
-    for (Index first = task * kPixelsPerTask; first < end; first += kChunk)
+  for_each_run(CpuDevice::pool(device), whole, kPixelsPerTask, [&](Index start, Index end) {
+    for (Index first = start; first < end; first += kChunk)
       compare_chunk(job, first, lesser(kChunk, end - first));
   });
   if (whole < pixels) compare_chunk(job, pixels - kStep, kStep);

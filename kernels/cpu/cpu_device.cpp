@@ -69,8 +69,9 @@ void CpuDevice::for_each(Index count, const Task& task) {
   std::mutex mutex;
   pool_->run(count, [&](Index index) {
     std::unique_lock lock(mutex);
-    std::unique_ptr<Device> own = idle_forks_.empty() ? fork() : std::move(idle_forks_.back());
-    if (!idle_forks_.empty()) idle_forks_.pop_back();
+    if (idle_forks_.empty()) idle_forks_.push_back(fork());
+    std::unique_ptr<Device> own = std::move(idle_forks_.back());
+    idle_forks_.pop_back();
     lock.unlock();
     task(*own, index);
     lock.lock();

@@ -1,4 +1,4 @@
-// Sums of products in floats, or twice as quickly in pairs of 16-bit integers.
+// Sums of products in floats, or twice as many to a vector in pairs of 16-bit integers.
 
 // Highway includes this once per instruction set.
 #if defined(RPCA_MULTIPLY_ADD_INL) == defined(HWY_TARGET_TOGGLE)

@@ -13,6 +13,7 @@
 #include <limits>
 
 #include "kernels/core/backend.hpp"
+#include "kernels/core/pool_loops.hpp"
 #include "kernels/cpu/cpu_device.hpp"
 #include "kernels/cpu/kernel_table.hpp"
 
@@ -181,11 +182,9 @@ void cut_patches(Device& device, const CutPatches<T>& job) {
     return job.run_portable(device);
   }
   constexpr Index kCellsPerTask = 8192;
-  const Index count = cells.patches.count();
   const Index per_task = ceil_div(kCellsPerTask, cells.patches.matrix().rows());
-  CpuDevice::pool(device).run(ceil_div(count, per_task), [&](Index task) {
-    for (Index patch = task * per_task; patch < lesser(count, (task + 1) * per_task); ++patch)
-      cut_patch(cells, patch);
+  for_each_run(CpuDevice::pool(device), cells.patches.count(), per_task, [&](Index first, Index end) {
+    for (Index patch = first; patch < end; ++patch) cut_patch(cells, patch);
   });
 }
 

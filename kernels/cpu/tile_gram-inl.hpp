@@ -61,7 +61,7 @@ struct GramTile {
     add_panels<Floats>(rows, gram);
   }
 
-  /// The same in half the time, for the tile with each entry rounded to 1/32,000 of its column's norm. That
+  /// The same, but quicker, for the tile with each entry rounded to 1/32,000 of its column's norm. That
   /// moves a singular vector by less than the rounding of 8-bit data does, by several orders.
   void add_rounded_gram(MatrixView<double> gram) const {
     for (Index col = 0; col < round_up(cols, kGramPanel); ++col) units[col] = round_to_pairs(col);
